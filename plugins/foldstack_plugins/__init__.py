@@ -1,0 +1,1 @@
+"""The built-in components. They use only `foldstack.api`, like anyone's plugin."""

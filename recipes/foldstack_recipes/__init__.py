@@ -1,0 +1,1 @@
+"""The shipped recipes, read through `importlib.resources`."""
