@@ -1,0 +1,58 @@
+"""Columns defined by formulas."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import AfterValidator, Field
+
+from foldstack.api import Formula, InputError, NewColumns, Step, find_column
+from foldstack_plugins.steps.making import limit_columns
+
+
+def _allowed(text: str) -> str:
+    try:
+        Formula(text)
+    except InputError as error:
+        raise ValueError(error.message) from None
+    return text
+
+
+class Formulas(Step):
+    """Define columns by formulas. Each may use those above it, or redefine an existing column."""
+
+    name = "formula"
+
+    define: dict[str, Annotated[str, AfterValidator(_allowed)]] = Field(
+        description="Each new column's name and its formula."
+    )
+
+    def reads(self) -> Iterable[str]:
+        names: list[str] = []
+        defined: list[str] = []
+        for name, text in self.define.items():
+            names += [read for read in Formula(text).names if find_column(read, defined) is None]
+            defined.append(name)
+        return list(dict.fromkeys(names))
+
+    def fit(self, rows: pd.DataFrame, seed: int) -> list[str]:
+        limit_columns(len(self.define), "define")
+        # With a prefix, the new column has another name and so redefines nothing.
+        return [name for name in self.define if name in rows and not self.prefix]
+
+    def replaces(self, state: list[str]) -> Iterable[str]:
+        return state
+
+    def transform(self, state: list[str], rows: pd.DataFrame) -> NewColumns:
+        made: dict[str, pd.Series] = {}
+        finite: dict[str, pd.Series] = {}
+        for name, text in self.define.items():
+            try:
+                column = made[name] = Formula(text).evaluate(rows, finite)
+            except InputError as error:
+                raise error.under("define", name) from None
+            # Later formulas see what later steps will: infinity as missing.
+            overflows = column.dtype.kind == "f" and np.isinf(column).any()
+            finite[name] = column.mask(np.isinf(column)) if overflows else column
+        return made
