@@ -1,0 +1,127 @@
+"""Metrics of predicted labels."""
+
+import math
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from foldstack.api import ALL_TASKS, CLASS_TASKS, Array, Metric, Probabilities, Target, Task
+from foldstack_plugins.metrics.probability import LogLoss
+from foldstack_plugins.metrics.regression import Rmse
+from foldstack_plugins.metrics.weighted import mean, ratio, variance
+
+
+class LabelMetric(Metric):
+    tasks: ClassVar[tuple[Task, ...]] = CLASS_TASKS
+    greater_is_better = True
+    submits: ClassVar[Literal["numbers", "labels", "ranked_labels"]] = "labels"
+
+    def smooth(self, task: Task) -> Metric:
+        return Rmse() if task == "regression" else LogLoss()
+
+
+def tally(target: Target, predicted: Array) -> tuple[Array, Array, Array]:
+    """Per class, the weight of the rows that are in it, that are said to be, and that are both."""
+    codes, decided, size = target.codes, target.decide(predicted), len(target.classes)
+    weights = np.ones(len(target)) if target.weights is None else target.weights
+    return (
+        np.bincount(codes, weights, size),
+        np.bincount(decided, weights, size),
+        np.bincount(codes, weights * (codes == decided), size),
+    )
+
+
+def mean_of_ratios(parts: Array, wholes: Array) -> float:
+    return mean(parts[wholes > 0] / wholes[wholes > 0], None)
+
+
+class Accuracy(LabelMetric):
+    """The share of rows with the right label."""
+
+    name = "accuracy"
+
+    def score(self, target: Target, predicted: Array) -> float:
+        return mean(target.codes == target.decide(predicted), target.weights)
+
+
+class BalancedAccuracy(LabelMetric):
+    """The mean recall of the classes that occur."""
+
+    name = "balanced_accuracy"
+
+    def score(self, target: Target, predicted: Array) -> float:
+        actual, _, right = tally(target, predicted)
+        return mean_of_ratios(right, actual)
+
+
+class F1(LabelMetric):
+    """The harmonic mean of the positive class's precision and recall."""
+
+    name = "f1"
+    tasks = ("binary",)
+
+    def score(self, target: Target, predicted: Array) -> float:
+        actual, said, right = tally(target, predicted)
+        return ratio(2 * right[1], actual[1] + said[1])
+
+
+class MacroF1(LabelMetric):
+    """The mean F1 of the classes that occur or are predicted."""
+
+    name = "macro_f1"
+
+    def score(self, target: Target, predicted: Array) -> float:
+        actual, said, right = tally(target, predicted)
+        return mean_of_ratios(2 * right, actual + said)
+
+
+class Mcc(LabelMetric):
+    """Matthews correlation coefficient; 0 if the labels or the predictions are all alike."""
+
+    name = "mcc"
+
+    def score(self, target: Target, predicted: Array) -> float:
+        actual, said, right = tally(target, predicted)
+        if not (total := actual.sum()):
+            return math.nan
+        spread = (actual @ (total - actual)) * (said @ (said.sum() - said))
+        return float((right.sum() * total - actual @ said) / math.sqrt(spread)) if spread else 0.0
+
+
+class Qwk(LabelMetric):
+    """Quadratic weighted kappa, on the positions of the labels in sorted order.
+
+    The labels of a regression target are its distinct values.
+    """
+
+    name = "qwk"
+    tasks = ALL_TASKS
+
+    def score(self, target: Target, predicted: Array) -> float:
+        codes, decided, weights = target.codes, target.decide(predicted), target.weights
+        bias = mean(codes - decided, weights)
+        by_chance = variance(codes, weights) + variance(decided, weights) + bias**2
+        return 1 - ratio(mean((codes - decided) ** 2, weights), by_chance)
+
+
+class MapAtK(LabelMetric):
+    """Mean of 1 / the true label's place among the `k` likeliest, or of 0 if it is not there.
+
+    Of equally likely labels, the first in order comes first.
+    """
+
+    name = "map_at_k"
+    submits = "ranked_labels"
+
+    k: int = Field(3, ge=1, description="How many labels are submitted for each row.")
+
+    def labels_submitted(self) -> int:
+        return self.k
+
+    def score(self, target: Target, predicted: Array) -> float:
+        shares, codes = Probabilities.per_class(predicted), target.codes[:, None]
+        own = np.take_along_axis(shares, codes, axis=1)
+        ahead = (shares > own) | ((shares == own) & (np.arange(shares.shape[1]) < codes))
+        place = ahead.sum(axis=1) + 1
+        return mean((place <= self.k) / place, target.weights)
