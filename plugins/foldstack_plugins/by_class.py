@@ -21,6 +21,7 @@ OUTSIDE_WORDS = {
     "folder", "logdir", "savedir", "tmpdir", "snapshot", "checkpoint", "url", "uri", "host",
     "port", "address", "machines", "client",
 }  # fmt: skip
+OUTSIDE_NAMES = {"input_borders", "output_borders", "allow_writing_files", "save_snapshot"}
 
 
 def load_class(dotted_name: str, methods: Sequence[str]) -> type:
@@ -68,11 +69,28 @@ def outside_error(name: str) -> InputError:
 def _reaches_outside(name: str, value: Any) -> bool:
     if isinstance(value, Mapping) and any(_reaches_outside(str(k), v) for k, v in value.items()):
         return True
+    if name in OUTSIDE_NAMES:
+        return bool(value)
+    # LightGBM joins its parameters into one line, so "l1 config=x" would be two of them.
+    if any(map(_holds_a_parameter, _texts(value))):
+        return True
     if name == "input":  # The text vectorisers can take each cell for a file's name.
         return value in ("file", "filename")
     # A flag or a fraction names nothing: `low_memory` and `path_smooth` are harmless.
     names_something = isinstance(value, str | list | Mapping)
     return names_something and not OUTSIDE_WORDS.isdisjoint(re.split(r"[\W_]+", name.lower()))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def _holds_a_parameter(text: str) -> bool:
+    return re.search(r"\s[\w\"']+=", text) is not None
 
 
 @cache
