@@ -1,0 +1,9 @@
+"""Table files and DataFrames, read into numeric, text and date columns.
+
+A source is opened as `Cells`, scanned into compact columns, and settled with the other sources.
+"""
+
+from foldstack.reading.source import ReadOptions, Source, Table
+from foldstack.reading.tables import read_tables
+
+__all__ = ["ReadOptions", "Source", "Table", "read_tables"]

@@ -1,0 +1,50 @@
+"""Typed values as a person would write them: `1` and `2016-01-31`, not `1.0` and a midnight."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def is_text(values: pa.Array) -> bool:
+    return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
+
+
+def spell_value(value: Any) -> str:
+    whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
+    return str(int(value) if whole else value)
+
+
+def spell_values(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Values of any flat type as text."""
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    if pa.types.is_boolean(values.type):
+        values = pc.if_else(values, "True", "False")
+    elif pa.types.is_floating(values.type):
+        whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
+        digits = pc.if_else(whole, values, None).cast(pa.int64()).cast(pa.string())
+        values = pc.if_else(pc.is_nan(values), None, pc.coalesce(digits, values.cast(pa.string())))
+    elif pa.types.is_timestamp(values.type):
+        values = coarsest(values.cast(pa.timestamp("us"), safe=False))
+    return values.cast(pa.large_string())
+
+
+def coarsest(times: pa.Array) -> pa.Array:
+    """Timestamps as days or seconds, where that loses nothing."""
+    for unit in (pa.date32(), pa.timestamp("s")):
+        rounded = times.cast(unit, safe=False)
+        if rounded.cast(times.type).equals(times):
+            return rounded
+    return times
+
+
+def blank_as_null(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    blank = pc.or_(pc.utf8_is_space(text), pc.equal(text, ""))
+    return pc.if_else(blank, None, text) if pc.any(blank).as_py() else text
+
+
+def matches(text: pa.Array, pattern: str) -> Any:
+    """A NumPy mask of the values that the pattern matches in full."""
+    found = pc.match_substring_regex(text, f"^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)

@@ -1,0 +1,113 @@
+"""Reading several sources as tables that agree on names and kinds."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from foldstack.api import Kind, find_column, kind_of
+from foldstack.errors import InputError, did_you_mean
+from foldstack.reading.column import Column
+from foldstack.reading.files import open_cells
+from foldstack.reading.header import INDEX_NAMES, checked_names, positions_of, respelled
+from foldstack.reading.scan import scan, scan_words
+from foldstack.reading.settle import Settlement
+from foldstack.reading.source import Cells, Source, Table
+
+
+@dataclass
+class Draft:
+    """A source that is scanned, but not yet settled with the others."""
+
+    source: Source
+    cells: Cells
+    columns: dict[int, Column]
+    spelled: dict[str, pd.Series]
+
+
+def read_tables(
+    sources: Sequence[Source],
+    spell: Collection[str | int] = (),
+    like: Mapping[str, Kind] | None = None,
+) -> list[Table]:
+    """Read sources together, so that a column has one name and one kind in all of them.
+
+    `spell` lists the columns, by name or position, whose exact text is wanted too.
+    `like` gives names and kinds that are known already, and that the sources must follow.
+    """
+    known = dict.fromkeys(like or ())
+    drafts = []
+    with ExitStack() as stack:
+        for source in sources:
+            drafts.append(drafted(source, open_cells(source, stack), known, spell))
+            known |= dict.fromkeys(column.name for column in drafts[-1].columns.values())
+        columns = [column for draft in drafts for column in draft.columns.values()]
+        stated = stated_kinds(sources, known, strict=like is None)
+        settlement = Settlement(columns, {**stated, **(like or {})})
+        tables = [finished(draft, settlement) for draft in drafts]
+    pa.default_memory_pool().release_unused()
+    return tables
+
+
+def drafted(
+    source: Source, cells: Cells, known: Collection[str], spell: Collection[str | int]
+) -> Draft:
+    names = respelled(checked_names(source, cells.names), known)
+    exact = positions_of(spell, names)
+    has_index = names[0] in INDEX_NAMES and 0 not in exact and len(names) > 1
+    wanted = range(has_index, len(names))
+    found = scan(cells, wanted, exact)
+    if not found.rows:
+        raise InputError(f"{source.name} has a header but no rows. Fetch or export it again.")
+    columns = {at: Column(source, names[at], cells.separator, found.columns[at]) for at in wanted}
+    spelled = {
+        names[at]: pd.Series(pd.arrays.ArrowStringArray(text), name=names[at])
+        for at, text in found.spelled.items()
+    }
+    return Draft(source, cells, columns, spelled)
+
+
+def stated_kinds(
+    sources: Sequence[Source], names: Collection[str], strict: bool
+) -> dict[str, Kind]:
+    """The kinds that any source's `types` gives. They hold for all sources."""
+    kinds: dict[str, Kind] = {}
+    for source in sources:
+        for written, kind in source.options.types.items():
+            name = find_column(written, names)
+            key = source.type_key(written, kind)
+            if name is None and strict:
+                raise InputError(f"{key} names no column.{did_you_mean(written, names)}")
+            if name is not None and kinds.setdefault(name, kind) != kind:
+                raise InputError(f"{key} contradicts another file's {kinds[name]}. Keep one.")
+    return kinds
+
+
+def finished(draft: Draft, settlement: Settlement) -> Table:
+    again = [at for at, column in draft.columns.items() if settlement.needs_spellings(column)]
+    for at, words in scan_words(draft.cells, again).items():
+        draft.columns[at].cells = words
+    columns = draft.columns.values()
+    frame = pd.DataFrame({column.name: settlement.values(column) for column in columns}, copy=False)
+    refuse_totals(draft.source, frame)
+    notes = [note for column in columns for note in settlement.notes[column]]
+    return Table(draft.source.name, frame, draft.spelled, draft.cells.notes + notes)
+
+
+def refuse_totals(source: Source, frame: pd.DataFrame) -> None:
+    """A spreadsheet's last row of sums would pass for a row of data."""
+    label = str(frame.iloc[-1, 0])
+    if len(frame) < 3 or not re.fullmatch(r"(?i)(grand )?(totals?|sum):?", label):
+        return
+    for name, column in frame.items():
+        if kind_of(column) == "numeric":
+            values = column.to_numpy(np.float64)
+            if values[-1] and np.isclose(values[-1], np.nansum(values[:-1])):
+                raise InputError(
+                    f'{source.name}: the last row, "{label}", holds the sum of "{name}". '
+                    "Remove that row."
+                )
