@@ -1,10 +1,16 @@
-"""Feature steps that turn levels and keys into numbers."""
+"""Feature steps that work on the levels of a column or of a key."""
 
 from foldstack.api import Component, hookimpl
 from foldstack_plugins.encoders.categories import OneHot, Ordinal
+from foldstack_plugins.encoders.counts import Count, Frequency, RareLevels
+from foldstack_plugins.encoders.crosses import Cross
+from foldstack_plugins.encoders.target_quantile import TargetQuantile
 from foldstack_plugins.encoders.target_sums import TargetMean, TargetSpread, WeightOfEvidence
 
 
 @hookimpl
 def foldstack_components() -> list[type[Component]]:
-    return [Ordinal, OneHot, TargetMean, TargetSpread, WeightOfEvidence]
+    return [
+        *(Ordinal, OneHot, Count, Frequency, RareLevels, Cross),
+        *(TargetMean, TargetSpread, TargetQuantile, WeightOfEvidence),
+    ]

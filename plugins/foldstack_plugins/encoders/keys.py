@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from foldstack.api import Columns, InputError, Settings, as_list
-from foldstack_plugins.steps.making import gather, limit_columns
+from foldstack_plugins.steps.making import gather, key_name, limit_columns
 
 
 def _as_sizes(value: Any) -> Any:
@@ -18,10 +18,6 @@ def _as_sizes(value: Any) -> Any:
 
 
 Sizes = Annotated[list[int | Literal["all"]], BeforeValidator(_as_sizes)]
-
-
-def key_name(key: list[str]) -> str:
-    return "__".join(key)
 
 
 class Keyed(Settings):

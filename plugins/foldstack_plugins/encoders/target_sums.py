@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from foldstack.api import CLASS_TASKS, Array, Replacing, Sums, SumStatistic, Target
-from foldstack_plugins.encoders.keys import Keyed, key_name
-from foldstack_plugins.steps.making import limit_columns
+from foldstack_plugins.encoders.keys import Keyed
+from foldstack_plugins.steps.making import key_name, limit_columns
 
 SMOOTHING = "How many rows' worth of the overall figure to add to each level."
 

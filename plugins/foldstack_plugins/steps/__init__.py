@@ -1,13 +1,27 @@
 """Feature steps that clean, derive and remove columns."""
 
 from foldstack.api import Component, hookimpl
+from foldstack_plugins.steps.across import Pairwise, RowStats
 from foldstack_plugins.steps.converting import ToNumber, ToText
 from foldstack_plugins.steps.dates import DateParts
 from foldstack_plugins.steps.dropping import Drop, DropRedundant
 from foldstack_plugins.steps.formulas import Formulas
+from foldstack_plugins.steps.geometry import Clusters, Pca
+from foldstack_plugins.steps.groups import GroupStats, OutcomeStats
+from foldstack_plugins.steps.lags import Lag, Rolling
 from foldstack_plugins.steps.missing import FillMissing
+from foldstack_plugins.steps.numbers import Bins, Digits, Scale
+from foldstack_plugins.steps.selecting import Select
+from foldstack_plugins.steps.text import SplitText, Tfidf
+from foldstack_plugins.steps.transformer import Transformer
 
 
 @hookimpl
 def foldstack_components() -> list[type[Component]]:
-    return [Drop, DropRedundant, FillMissing, ToNumber, ToText, DateParts, Formulas]
+    return [
+        *(Drop, DropRedundant, Select),
+        *(FillMissing, ToNumber, ToText, DateParts, SplitText, Tfidf),
+        *(Formulas, Pairwise, RowStats, Bins, Digits, Scale),
+        *(GroupStats, OutcomeStats, Lag, Rolling),
+        *(Pca, Clusters, Transformer),
+    ]

@@ -31,11 +31,12 @@ Part = Literal[
 ]
 
 PARTS: dict[str, Callable[[pd.DatetimeIndex], Any]] = {
-    **{part: attrgetter(part) for part in ("year", "quarter", "month", "day", "weekday")},
+    **{part: attrgetter(part) for part in ("year", "quarter", "month", "day")},
     **{part: attrgetter(part) for part in ("day_of_year", "hour", "minute", "second")},
     **{part: attrgetter(part) for part in ("days_in_month", "is_month_start", "is_month_end")},
+    "weekday": attrgetter("day_of_week"),
     "week": lambda dates: dates.isocalendar().week,
-    "is_weekend": lambda dates: dates.weekday >= 5,
+    "is_weekend": lambda dates: dates.day_of_week >= 5,
     "days": lambda dates: dates.to_numpy("datetime64[D]").view(np.int64),
 }
 

@@ -10,6 +10,12 @@ from pydantic import Field
 
 from foldstack.api import MAX_COLUMNS, Array, Encoder, InputError, NewColumns, Step, as_number
 
+NUMERIC_COLUMNS = "Names or globs of numeric columns, or `numeric`."
+
+
+def key_name(key: list[str]) -> str:
+    return "__".join(key)
+
 
 def limit_columns(count: int, field: str = "columns") -> None:
     if count > MAX_COLUMNS:

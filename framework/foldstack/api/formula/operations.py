@@ -59,20 +59,21 @@ def _not(value: Value) -> Value:
     return Value("condition", 1 - _truth(value))
 
 
-def _connect(decisive: int, *values: Value) -> Value:
-    """`and` is settled by any false operand and `or` by any true one, whatever is missing."""
-    truths = [_truth(value) for value in values]
-    settled = reduce(np.logical_or, (truth == decisive for truth in truths))
-    return condition(settled == decisive, ~settled & np.isnan(reduce(np.add, truths)))
+def _connect(decisive: int, left: Value, right: Value) -> Value:
+    """`and` is settled by a false operand and `or` by a true one, even if the other is blank."""
+    first, second = _truth(left), _truth(right)
+    settled = (first == decisive) | (second == decisive)
+    return condition(settled == decisive, ~settled & np.isnan(first + second))
 
 
 def compare(tests: list[Callable[[Any, Any], Any]], *values: Value) -> Value:
     _refuse_none(values)
-    results = []
+    result = Value.of_literal(True)
     for test, pair in zip(tests, pairwise(values), strict=True):
         left, right = alike(*pair)
-        results.append(condition(test(left.data, right.data), left.missing | right.missing))
-    return _connect(0, *results)
+        link = condition(test(left.data, right.data), left.missing | right.missing)
+        result = _connect(0, result, link)
+    return result
 
 
 def among(wanted: bool, value: Value, *options: Value) -> Value:
@@ -143,7 +144,8 @@ _MATH = (
 
 FUNCTIONS: dict[str, Operation] = {
     **{name: _unary(getattr(np, name)) for name in _MATH},
-    **{name: _calendar(name) for name in ("year", "month", "day", "weekday", "hour")},
+    **{name: _calendar(name) for name in ("year", "month", "day", "hour")},
+    "weekday": _calendar("day_of_week"),
     "arctan2": _binary(np.arctan2),
     "hypot": _binary(np.hypot),
     "round": _round,

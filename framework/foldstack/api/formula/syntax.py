@@ -127,8 +127,10 @@ def _operation(node: ast.expr) -> tuple[Operation, list[ast.expr]] | None:
             return OPERATORS[type(op)], [left, right]
         case ast.UnaryOp(sign, operand) if type(sign) in OPERATORS:
             return OPERATORS[type(sign)], [operand]
-        case ast.BoolOp(word, operands):
-            return OPERATORS[type(word)], operands
+        case ast.BoolOp(word, [*others, last]):
+            # Taken two at a time, so that a long chain never holds all its operands at once.
+            before = ast.copy_location(ast.BoolOp(word, others), node) if others[1:] else others[0]
+            return OPERATORS[type(word)], [before, last]
         case ast.IfExp(test, yes, no):
             return choose, [test, yes, no]
         case ast.Compare(left, [ast.In() | ast.NotIn() as word], [ast.List() | ast.Tuple() as box]):

@@ -1,0 +1,131 @@
+"""Other views of a number: its bin, its digits, its place on a common scale."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field, model_validator
+
+from foldstack.api import Array, NewColumns, NumericColumns, Step, as_list, as_number
+from foldstack_plugins.steps.making import (
+    NUMERIC_COLUMNS,
+    MaySeeTest,
+    Rewriting,
+    gather,
+    limit_columns,
+)
+
+MAX_BINS = 100_000
+EXACT_DIGITS = 15
+
+
+class Bins(Rewriting, MaySeeTest):
+    """Replace numbers with their bin, counted from 0. A value on an edge goes in the upper bin."""
+
+    name = "bins"
+    suffix = "bin"
+
+    columns: NumericColumns = Field(description=NUMERIC_COLUMNS)
+    count: int = Field(10, ge=2, le=MAX_BINS, description="How many bins; ties can merge some.")
+    strategy: Literal["quantile", "uniform"] = Field(
+        "quantile", description="Bins of equally many training rows, or of equal width."
+    )
+    edges: list[float] | None = Field(None, description="Your own edges between bins, ascending.")
+
+    @model_validator(mode="after")
+    def _ascending(self) -> Self:
+        if any(low >= high for low, high in pairwise(self.edges or [])):
+            raise ValueError("Each edge must be above the one before it.")
+        return self
+
+    def learn(self, column: pd.Series) -> Array:
+        if self.edges is not None:
+            return np.array(self.edges)
+        values = as_number(column.dropna())
+        if not len(values):
+            return values
+        if self.strategy == "uniform":
+            return np.linspace(values.min(), values.max(), self.count + 1)[1:-1]
+        edges = np.unique(np.quantile(values, np.arange(1, self.count) / self.count))
+        # A lowest value that fills whole bins would otherwise share one with what lies above it.
+        above = values[values > values.min()]
+        return np.unique(np.maximum(edges, above.min())) if len(above) else above
+
+    def rewrite(self, learned: Array, column: pd.Series) -> Array:
+        values = as_number(column)
+        bins = np.searchsorted(learned, values, side="right").astype(np.float32)
+        bins[np.isnan(values)] = np.nan
+        return bins
+
+
+class Digits(Step):
+    """Add single decimal digits of numbers, as `COLUMN_digit_N` or `COLUMN_decimal_N`."""
+
+    name = "digits"
+
+    columns: NumericColumns = Field(description=NUMERIC_COLUMNS)
+    places: Annotated[
+        list[Annotated[int, Field(ge=-EXACT_DIGITS, le=18)]], BeforeValidator(as_list)
+    ] = Field([0], min_length=1, description="Powers of ten: 0 is units, 1 tens, -1 tenths.")
+
+    def transform(self, state: None, rows: pd.DataFrame) -> NewColumns:
+        limit_columns(len(self.columns) * len(self.places))
+        return gather(
+            (
+                f"{name}_{'digit' if place >= 0 else 'decimal'}_{abs(place)}",
+                _digit(rows[name], place),
+            )
+            for name in self.columns
+            for place in self.places
+        )
+
+
+def _digit(column: pd.Series, place: int) -> Array:
+    if column.dtype.kind in "iu":
+        values = column.to_numpy()
+        size = np.abs(values.astype(np.int64) if column.dtype.kind == "i" else values)
+        whole = size.astype(np.uint64) // np.uint64(10 ** max(place, 0))
+        return np.asarray(whole % np.uint64(10) * (place >= 0), np.float32)
+    size = np.abs(as_number(column))
+    with np.errstate(invalid="ignore", over="ignore"):
+        if place >= 0:
+            return np.asarray(size // 10.0**place % 10, np.float32)
+        # 0.29 is held as 0.28999...: step up to the next float, past the written value.
+        fraction = np.where(size % 1 == 0, 0, np.nextafter(size, np.inf) % 1)
+        return np.asarray(np.floor(fraction * 10.0**-place) % 10, np.float32)
+
+
+class Scale(Rewriting, MaySeeTest):
+    """Put numbers on a common scale, as scikit-learn's scalers do. Blanks stay blank."""
+
+    name = "scale"
+    suffix = "scaled"
+
+    columns: NumericColumns = Field(description=NUMERIC_COLUMNS)
+    method: Literal["standard", "minmax", "robust", "quantile", "normal"] = Field(
+        "standard", description="`quantile` gives ranks from 0 to 1, and `normal` their z-scores."
+    )
+
+    def learn(self, column: pd.Series) -> Any:
+        from sklearn import preprocessing
+
+        if not len(values := as_number(column.dropna())):
+            return None
+        scalers = {
+            "standard": preprocessing.StandardScaler,
+            "minmax": preprocessing.MinMaxScaler,
+            "robust": preprocessing.RobustScaler,
+        }
+        if self.method in scalers:
+            return scalers[self.method]().fit(values[:, None])
+        return preprocessing.QuantileTransformer(
+            n_quantiles=min(1000, len(values)),
+            output_distribution="normal" if self.method == "normal" else "uniform",
+            subsample=None,
+        ).fit(values[:, None])
+
+    def rewrite(self, learned: Any, column: pd.Series) -> Array:
+        if learned is None or column.empty:
+            return np.full(len(column), np.nan)
+        return np.asarray(learned.transform(as_number(column)[:, None])[:, 0])
