@@ -1,10 +1,14 @@
-"""The two kinds of failure that end in a message instead of a traceback."""
+"""Failures that end in a message instead of a traceback."""
 
 import difflib
+import errno
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 Place = tuple[str | int, ...]
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class InputError(Exception):
@@ -46,6 +50,27 @@ class InputErrors(InputError):
 
 class RunError(Exception):
     """A plugin, a worker or the machine failed. The command exits with status 1."""
+
+
+class PluginError(RunError):
+    """A component raised, or returned something unusable."""
+
+
+@contextmanager
+def blame(culprit: str) -> Iterator[None]:
+    """Name the component, model or fold in which the block failed."""
+    try:
+        yield
+    except PluginError as error:
+        raise PluginError(f"{culprit}: {error}") from error
+    except (InputError, RunError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in DISK_FULL:
+            raise
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        spot = f"{Path(frame.filename).name}:{frame.lineno}"
+        raise PluginError(f"{culprit}: {type(error).__name__} at {spot}: {error}") from error
 
 
 @contextmanager

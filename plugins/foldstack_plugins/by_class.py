@@ -71,8 +71,7 @@ def _reaches_outside(name: str, value: Any) -> bool:
         return True
     if name in OUTSIDE_NAMES:
         return bool(value)
-    # LightGBM joins its parameters into one line, so "l1 config=x" would be two of them.
-    if any(map(_holds_a_parameter, _texts(value))):
+    if _holds_a_parameter(value):
         return True
     if name == "input":  # The text vectorisers can take each cell for a file's name.
         return value in ("file", "filename")
@@ -81,16 +80,11 @@ def _reaches_outside(name: str, value: Any) -> bool:
     return names_something and not OUTSIDE_WORDS.isdisjoint(re.split(r"[\W_]+", name.lower()))
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _holds_a_parameter(value: Any) -> bool:
+    """LightGBM joins its parameters into one line, so "l1 config=x" would be two of them."""
     if isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
-    elif isinstance(value, str):
-        yield value
-
-
-def _holds_a_parameter(text: str) -> bool:
-    return re.search(r"\s[\w\"']+=", text) is not None
+        return any(map(_holds_a_parameter, value))
+    return any("=" in word for word in f"_{value}".split()[1:])
 
 
 @cache

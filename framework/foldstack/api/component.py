@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 import pluggy
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
 
 Array = NDArray[Any]
 Task = Literal["regression", "binary", "multiclass"]
@@ -28,6 +28,18 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         protected_namespaces=(),
     )
+
+    @classmethod
+    def recipe_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _offer_known_keys(cls, given: Any, info: ValidationInfo) -> Any:
+        # pydantic's error for an unknown key does not say which keys were on offer.
+        if info.context and isinstance(given, dict):
+            info.context.offer(given, cls.recipe_keys())
+        return given
 
 
 class Component(Settings):

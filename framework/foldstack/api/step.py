@@ -34,6 +34,10 @@ class AnyStep(Component):
         """Columns that the step reads beyond those in its column fields, as written."""
         return ()
 
+    def place_of(self, column: str) -> tuple[str, ...]:
+        """The recipe keys, within the step, under which a column of `reads` is written."""
+        return ()
+
 
 class Step(AnyStep):
     """A step that is never handed the target. Each row's output depends on that row alone."""

@@ -81,7 +81,7 @@ class Numbers:
             return False
         _, offsets, data = cells.buffers()
         width = np.int32 if pa.types.is_string(cells.type) else np.int64
-        edges = np.frombuffer(offsets, width)[cells.offset : cells.offset + len(cells) + 1]
+        edges: Array = np.frombuffer(offsets, width)[cells.offset : cells.offset + len(cells) + 1]
         text = np.frombuffer(data, np.uint8)
         starts = edges[:-1][edges[1:] - edges[:-1] > 1]
         zeros = starts[text[starts] == ord("0")]

@@ -17,19 +17,21 @@ from foldstack.api import Kind, Settings
 class ReadOptions(Settings):
     """How to read a file, where the file itself leaves a doubt."""
 
-    separator: str | None = Field(None, description="The character between the values of a row.")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
-    thousands: Literal[",", ".", " ", "'"] | None = Field(
-        None, description="The mark between groups of digits."
+    separator: str | None = Field(
+        default=None, description="The character between the values of a row."
     )
-    encoding: str | None = Field(None, description="The text encoding, such as `cp1251`.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
+    thousands: Literal[",", ".", " ", "'"] | None = Field(
+        default=None, description="The mark between groups of digits."
+    )
+    encoding: str | None = Field(default=None, description="The text encoding, such as `cp1251`.")
     date_format: str | None = Field(
-        None, description="How dates are written, in `strptime` codes such as `%d/%m/%Y`."
+        default=None, description="How dates are written, in `strptime` codes such as `%d/%m/%Y`."
     )
     names: list[str] | None = Field(
-        None, min_length=1, description="The column names of a file that has no header."
+        default=None, min_length=1, description="The column names of a file that has no header."
     )
-    sheet: str | None = Field(None, description="The name of the workbook's sheet to read.")
+    sheet: str | None = Field(default=None, description="The name of the workbook's sheet to read.")
     types: dict[str, Kind] = Field(
         default_factory=dict, description="Columns to read as `numeric`, `text` or `date`."
     )

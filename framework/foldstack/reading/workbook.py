@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 from foldstack.errors import InputError, did_you_mean
@@ -37,7 +37,7 @@ def workbook_cells(source: Source, file: IO[bytes]) -> Cells:
     return Cells(layout.names, lambda: [batch], notes=layout.notes)
 
 
-def only_table(source: Source, sheets: dict[str, Grid]) -> Grid:
+def only_table(source: Source, sheets: Mapping[str, Grid]) -> Grid:
     """The one sheet that holds a table. Sheets of one column or one row count as notes."""
     tables = [name for name, grid in sheets.items() if len(grid) > 1 and len(grid[0]) > 1]
     if len(tables) > 1:

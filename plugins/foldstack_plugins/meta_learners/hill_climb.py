@@ -31,7 +31,7 @@ class HillClimb(ConvexBlend):
     space: ClassVar[Mapping[str, Any]] = {"shrinkage": {"low": 0.1, "high": 100.0, "log": True}}
 
     shrinkage: float = Field(
-        5.0,
+        10.0,
         ge=0,
         description="The pull towards equal weights, which fades as rows are added. 0 is none.",
     )

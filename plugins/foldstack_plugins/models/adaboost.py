@@ -7,7 +7,7 @@ import numpy as np
 
 from foldstack.api import Array, FitContext, InputForm, Task
 from foldstack_plugins.models.scikit import ScikitModel, arguments_of
-from foldstack_plugins.models.trees import DecisionTree, row_blocks
+from foldstack_plugins.models.trees import DecisionTree, row_blocks, tree_input
 
 OF_TREE = "estimator__"
 
@@ -47,7 +47,7 @@ class AdaBoost(ScikitModel):
     def predict(self, fitted: Any, X: Any) -> Array:
         if hasattr(fitted, "classes_"):
             return super().predict(fitted, X)
-        return _weighted_median(fitted, X)
+        return _weighted_median(fitted, tree_input(X, fitted))
 
 
 def _weighted_median(fitted: Any, X: Array) -> Array:
@@ -59,7 +59,8 @@ def _weighted_median(fitted: Any, X: Array) -> Array:
     weights = np.repeat(fitted.estimator_weights_[: len(trees)], sizes)[order]
     ranks = np.split(np.argsort(order).astype(np.int32), np.cumsum(sizes)[:-1])
     median = np.empty(len(X))
-    for rows, block in row_blocks(X, fitted, 2048):
+    for rows in row_blocks(X, trees[0]):
+        block = X[rows]
         reached = np.empty((len(block), len(trees)), np.int32)
         for place, (tree, rank) in enumerate(zip(trees, ranks, strict=True)):
             reached[:, place] = rank.take(tree.apply(block))

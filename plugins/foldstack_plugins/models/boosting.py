@@ -117,7 +117,11 @@ class NativeBooster(LibraryModel, Booster):
         per_column = [name for name in self.params if self.canonical(name) in self.names.per_column]
         toy, context = toy_sample(context), replace(context, threads=1, categorical={})
         context = replace(context, classes=max(2, context.classes))
-        self.without(per_column)._fit(toy, context, 1, valid=toy)
+        valid = toy if self.stops_early() else None
+        fitted, _ = self.without(per_column)._fit(toy, context, 1, valid)
+        self.importance(fitted)
+        if context.task == "regression" and self.output(fitted, toy.X[:1], None, False).size > 1:
+            raise ValueError("It predicts several numbers for each row, where one is needed.")
 
     def fit(self, train: Sample, context: FitContext) -> Any:
         return self._fit(train, context, self.trees() or self.default_trees)[0]

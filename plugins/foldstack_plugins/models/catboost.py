@@ -34,7 +34,6 @@ class CatBoost(NativeBooster):
     """CatBoost's gradient boosting. With no tree count, it stops early."""
 
     name: ClassVar[str] = "catboost"
-    threaded: ClassVar[bool] = True
     tree_param: ClassVar[str] = "iterations"
     default_trees: ClassVar[int] = 1000
     seed_params: ClassVar[tuple[str, ...]] = ("random_seed", "random_state")
@@ -92,7 +91,8 @@ class CatBoost(NativeBooster):
         params = {param: value for param, value in settings.items() if param not in OVERRIDDEN}
         params.setdefault("random_seed", context.seed)
         params |= {
-            "thread_count": context.threads,
+            # With more threads, the same Logloss fit can come out differently.
+            "thread_count": 1,
             "task_type": "GPU" if context.device == "cuda" else "CPU",
             "logging_level": "Silent",
             "allow_writing_files": False,
@@ -177,5 +177,5 @@ def _pool(rows: Sample, context: FitContext) -> Any:
         cat_features=sorted(context.categorical),
         weight=rows.weights,
         baseline=rows.offset,
-        thread_count=context.threads,
+        thread_count=1,
     )

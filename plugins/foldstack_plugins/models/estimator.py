@@ -34,7 +34,7 @@ class Estimator(ScikitModel):
     )
 
     def imports(self) -> Iterable[str]:
-        return (self.class_name.rpartition(".")[0],)
+        return (self.learner("regression").__module__,)
 
     def input_form(self) -> InputForm:
         return self.inputs

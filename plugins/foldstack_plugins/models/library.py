@@ -106,7 +106,7 @@ class LibraryModel(Model):
 
 
 def toy_sample(context: FitContext) -> Sample:
-    """A few rows to rehearse on. A target between 0 and 1 suits every regression loss."""
+    """Some rows to rehearse on. A target between 0 and 1 suits every regression loss."""
     classes = max(2, context.classes)
-    X = np.random.default_rng(0).uniform(0.1, 0.9, (32 + 4 * classes, 2)).astype(np.float32)
+    X = np.random.default_rng(0).uniform(0.1, 0.9, (1000 + classes, 2)).astype(np.float32)
     return Sample(X, X[:, 0] if context.task == "regression" else np.arange(len(X)) % classes)

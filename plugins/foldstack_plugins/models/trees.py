@@ -1,7 +1,6 @@
 """scikit-learn's decision tree, forests and gradient boosting."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,24 +8,29 @@ import numpy as np
 from foldstack.api import Array, FitContext, InputForm, Sample, Task, TreeEnsemble
 from foldstack_plugins.models.scikit import ScikitModel
 
+# A block of this many cells stays in the processor's cache while all trees read it.
+BLOCK_CELLS = 2**17
+# From this many trees on, sorting the rows saves more than it costs.
+TREES_WORTH_SORTING = 20
 
-def row_blocks(X: Array, fitted: Any, height: int) -> Iterator[tuple[slice, Array]]:
-    """X in pieces that a fitted tree's `tree_`, which checks nothing, can safely read."""
+
+def tree_input(X: Array, fitted: Any) -> Array:
+    """X as a fitted tree's `tree_`, which checks next to nothing, can safely read it."""
     if X.shape[1] != fitted.n_features_in_:
         raise ValueError(f"X has {X.shape[1]} columns, but the fit had {fitted.n_features_in_}.")
-    for start in range(0, len(X), height):
-        rows = slice(start, start + height)
-        yield rows, np.ascontiguousarray(X[rows], dtype=np.float32)
+    return np.ascontiguousarray(X, dtype=np.float32)
+
+
+def row_blocks(X: Array, tree: Any) -> Iterator[slice]:
+    """Cache-sized blocks, but larger for large trees, which each block has to load again."""
+    height = max(1024, BLOCK_CELLS // X.shape[1], 4 * tree.node_count)
+    return (slice(start, start + height) for start in range(0, len(X), height))
 
 
 class TreeModel(ScikitModel):
     def input_form(self) -> InputForm:
         takes_nan = not self.given("monotonic_cst") and self.given("criterion") != "absolute_error"
         return "numbers" if takes_nan else "filled"
-
-    def fit(self, train: Sample, context: FitContext) -> Any:
-        # Splitting reads one column at a time.
-        return super().fit(replace(train, X=np.asfortranarray(train.X)), context)
 
 
 class DecisionTree(TreeModel):
@@ -70,7 +74,13 @@ class Forest(ScikitEnsemble):
         trees = [estimator.tree_ for estimator in fitted.estimators_]
         counts = [min(count, len(trees)) for count in counts]
         stages = np.empty((len(counts), len(X), getattr(fitted, "n_classes_", 1)))
-        for rows, block in row_blocks(X, fitted, 4096):
+        X, order = tree_input(X, fitted), None
+        if max(counts, default=0) >= TREES_WORTH_SORTING:
+            # Rows that are close in one tree take like paths in the others, which is faster.
+            order = np.argsort(trees[0].apply(X))
+        for part in row_blocks(X, trees[0]):
+            rows = part if order is None else order[part]
+            block = X[rows]
             total = np.zeros((len(block), stages.shape[2]))
             for stage, done, count in zip(stages, [0, *counts], counts, strict=False):
                 for tree in trees[done:count]:

@@ -1,0 +1,130 @@
+"""Fits a list of steps in order, and decides what each of them is allowed to see."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from foldstack.api.columns import Kind, Picks, find_column
+from foldstack.api.component import Array
+from foldstack.api.step import AnyStep, NewColumns, Selector, Step, SupervisedStep
+from foldstack.api.target import Target
+from foldstack.errors import Mistakes, Place, blame
+from foldstack.features.applying import FittedStep, FittedSteps
+from foldstack.features.cross_fitting import cross_fit
+from foldstack.folds.structure import Structure
+from foldstack.tables.binding import Offer, bind, named_columns
+from foldstack.tables.frames import stacked, take
+
+FROM_TARGET = (
+    "was made from the target. Grouping by it would hand each row its own answer back through "
+    "the other rows, so a supervised step cannot use it."
+)
+
+
+@dataclass(frozen=True)
+class PlacedStep:
+    place: Place
+    step: AnyStep
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What steps may not see, or may see only on request."""
+
+    by_name_only: tuple[str, ...]
+    withheld: Mapping[str, str]
+    outcomes: Mapping[str, Kind]
+
+
+@dataclass
+class Fitting:
+    """The rows as the steps so far have left them."""
+
+    train: pd.DataFrame
+    rules: Rules
+    seed: int
+    predicted: list[pd.DataFrame] = field(default_factory=list)
+    """Validation and test rows, for steps that ask to see them."""
+    history: list[pd.DataFrame] = field(default_factory=list)
+    """All other rows with known features, for steps that look back."""
+    target: Target | None = None
+    structure: Structure | None = None
+    kept: Array | None = None
+    """Which of the original training rows are left, if a step has used some up."""
+    notes: list[str] = field(default_factory=list)
+    _from_target: set[str] = field(default_factory=set)
+
+    def run(self, steps: Sequence[PlacedStep]) -> FittedSteps:
+        columns, fitted, mistakes, failed = list(self.train), [], Mistakes(), ""
+        for placed in steps:
+            own = Mistakes()
+            with own.at(*placed.place), blame(f'step "{placed.step.name}"'):
+                fitted += self._fit(placed.step)
+            # A column that a failed step was to make is no mistake of a later one.
+            mistakes.found += [e for e in own.found if not _misses_output_of(failed, e.message)]
+            failed += repr(placed.step) if own.found else ""
+        mistakes.raise_any()
+        return FittedSteps(columns, tuple(fitted))
+
+    def _fit(self, written: AnyStep) -> list[FittedStep]:
+        hidden = self._from_target & set(self.train) if isinstance(written, SupervisedStep) else set()
+        visible = self.train.drop(columns=list(hidden)) if hidden else self.train
+        step = self._bind(written, visible, dict.fromkeys(hidden, FROM_TARGET))
+        if getattr(step, "columns", None) == [] and getattr(written, "columns", None):
+            return []
+        state, made = self._learn(step, visible)
+        fitted = FittedStep(step, state)
+        self.train, out_of_range = fitted.merge(self.train, made)
+        self.predicted = [fitted.apply(rows) for rows in self.predicted]
+        self.history = [fitted.apply(rows) for rows in self.history]
+        read = [*named_columns(step), *step.reads()]
+        if not isinstance(step, Step) or any(find_column(name, self._from_target) for name in read):
+            self._from_target |= set(out_of_range)
+        self.notes += [
+            f'"{name}" is infinite or too large in {count:,} training rows. They count as missing.'
+            for name, count in out_of_range.items()
+            if count
+        ]
+        return [fitted]
+
+    def _bind(self, step: AnyStep, rows: pd.DataFrame, hidden: Mapping[str, str]) -> AnyStep:
+        rules, mistakes = self.rules, Mistakes()
+        offer = Offer.of(
+            rows,
+            by_name_only=rules.by_name_only,
+            withheld={**rules.withheld, **hidden},
+            outcomes=rules.outcomes,
+        )
+        with mistakes.at():
+            step = bind(step, offer)
+        for name in step.reads():
+            with mistakes.at(*step.place_of(name)):
+                offer.resolve(name, Picks(patterns=False))
+        mistakes.raise_any()
+        return step
+
+    def _learn(self, step: AnyStep, rows: pd.DataFrame) -> tuple[object, NewColumns]:
+        if isinstance(step, Step):
+            beside = self.predicted * (step.sees_test() or step.looks_back)
+            beside += self.history * step.looks_back
+            state = step.fit(stacked([rows, *beside]), self.seed)
+            return state, step.transform(state, rows)
+        assert self.target is not None and self.structure is not None
+        if isinstance(step, Selector):
+            return step.fit(rows, self.target, self.seed), {}
+        assert isinstance(step, SupervisedStep)
+        result = cross_fit(step, rows, self.target, self.structure, self.seed)
+        if (kept := result.kept) is not None:
+            self.train, self.target = take(self.train, kept), self.target.take(kept)
+            self.structure = self.structure.take(kept)
+            self.kept = kept if self.kept is None else self.kept[kept]
+        return result.state, result.made
+
+
+def _misses_output_of(failed: str, message: str) -> bool:
+    if not (failed and message.startswith(("There is no column", "No column matches"))):
+        return False
+    name = message.split('"')[1].strip("*")
+    stems = {name, name.rpartition("_")[0], name.partition("_")[0]} - {""}
+    return any(f"'{stem}'" in failed for stem in stems)

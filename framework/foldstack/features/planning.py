@@ -1,0 +1,123 @@
+"""Splits a list of steps into its shared and its per-fold part, and gives each part its key."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from foldstack.api.step import AnyStep, Step
+from foldstack.errors import InputError
+from foldstack.features.fitting import Fitting
+from foldstack.features.scope import Scope, Steps, outcomes_named
+from foldstack.features.tasks import Answers, ChunkFeatures, FoldFeatures, SharedFeatures
+from foldstack.folds.plan import Fold, FoldPlan
+from foldstack.scoring.scale import Scale
+from foldstack.store.entries import Store
+from foldstack.store.keys import derived_key, key_of
+from foldstack.tables.chunks import Chunk, save_chunk
+from foldstack.tables.dataset import Dataset
+from foldstack.tables.frames import stacked, table_of, take, trimmed
+
+
+class FeaturePlanner:
+    def __init__(
+        self, dataset: Dataset, scope: Scope, plan: FoldPlan, scale: Scale, store: Store
+    ) -> None:
+        self.dataset, self.scope, self.plan, self.scale = dataset, scope, plan, scale
+        self.store = store
+        self._shared: dict[str, SharedFeatures] = {}
+        self._answers: dict[tuple[str, ...], str] = {}
+
+    @cached_property
+    def holdout_chunk(self) -> Chunk:
+        frame = self.dataset.train.frame[[*filter(None, [self.scope.id_name]), *self.scope.features]]
+        return Chunk.of(save_chunk(take(frame, self.plan.holdout), self.store))
+
+    def shared(self, steps: Steps) -> SharedFeatures:
+        """The steps before the per-fold ones, fitted on all rows but the holdout."""
+        leading, columns = steps[: self._cut(steps)], self.scope.columns_for(steps)
+        tests = self._test_chunks(leading)
+        which = key_of([each.step for each in leading], columns)
+        if which not in self._shared:
+            frame = self.dataset.train.frame[columns]
+            key = key_of(which, frame, self.plan.holdout, self.plan.seed, [c.key for c in tests])
+            self._shared[which] = self.store.cached(
+                key,
+                lambda: self._fit_shared(derived_key(key, "steps"), frame, steps, tests),
+                lambda shared: (shared.steps_key, shared.frame_key),
+            )
+        return self._shared[which]
+
+    def for_fold(self, steps: Steps, fold: Fold) -> FoldFeatures:
+        shared, own = self.shared(steps), steps[self._cut(steps) :]
+        tests = tuple(self._shared_chunk(shared, chunk) for chunk in self._test_chunks(own))
+        answers, seed, scope = self._answers_key(own), self.plan.seed, self.scope
+        rest = ([each.step for each in own], seed, tests) if own else ()
+        key = key_of("fold", shared.frame_key, answers, fold.train, fold.valid, scope.id_name, rest)
+        return FoldFeatures(key, shared, answers, fold, own, scope.rules, scope.id_name, seed, tests)
+
+    def _cut(self, steps: Steps) -> int:
+        def is_per_fold(step: AnyStep) -> bool:
+            if not isinstance(step, Step):
+                return True
+            # Fitted on all rows, a step would show each time fold the future's features.
+            learns = type(step).fit is not Step.fit and not (step.looks_back or step.sees_test())
+            return learns and self.plan.in_time
+
+        return next((n for n, each in enumerate(steps) if is_per_fold(each.step)), len(steps))
+
+    def _test_chunks(self, steps: Steps) -> list[Chunk]:
+        asks = any(isinstance(each.step, Step) and each.step.sees_test() for each in steps)
+        test = self.dataset.test
+        return next(iter(test.rows.scenarios.values())) if test and asks else []
+
+    def _shared_chunk(self, shared: SharedFeatures, chunk: Chunk) -> str:
+        task = ChunkFeatures(shared.steps_key, chunk)
+        if not self.store.has(task.key):
+            task.run(self.store, 1)
+        return str(self.store.load(task.key))
+
+    def _fit_shared(
+        self, steps_key: str, frame: pd.DataFrame, steps: Steps, tests: list[Chunk]
+    ) -> SharedFeatures:
+        sealed, seed = self.plan.holdout, self.plan.seed
+        open_rows = np.setdiff1d(np.arange(len(frame)), sealed)
+        fitting = Fitting(take(frame, open_rows) if len(sealed) else frame, self.scope.rules, seed)
+        if tests:
+            fitting.predicted = [stacked([chunk.load(self.store)[list(frame)] for chunk in tests])]
+        if len(sealed):
+            fitting.history = [take(frame, sealed)]
+        try:
+            self.store.save(steps_key, fitting.run(steps[: self._cut(steps)]))
+        except InputError:
+            self._find_all_mistakes(frame, steps)
+            raise
+        result = stacked([fitting.train, *fitting.history])
+        if len(sealed):
+            result = take(result, np.argsort(np.concatenate([open_rows, sealed])))
+        frame_key = key_of("features", result := trimmed(result))
+        self.store.save(frame_key, result)
+        return SharedFeatures(steps_key, frame_key, fitting.notes)
+
+    def _find_all_mistakes(self, frame: pd.DataFrame, steps: Steps) -> None:
+        """Go on through the per-fold steps too, so that the user hears of their mistakes now."""
+        rows, answers = self.plan.everything.train, self.store.load(self._answers_key(steps))
+        fitting = Fitting(take(frame, rows), self.scope.rules, self.plan.seed)
+        fitting.target, fitting.structure = answers.target.take(rows), answers.structure.take(rows)
+        fitting.run(steps)
+
+    def _answers_key(self, steps: Steps) -> str:
+        train = self.dataset.train
+        names = tuple(outcomes_named([each.step for each in steps], list(self.scope.rules.outcomes)))
+        if names not in self._answers:
+            known = {**dict(train.frame.items()), train.target_name: train.target.values}
+            outcomes = table_of({n: known[n] for n in names}, len(train.frame)) if names else None
+            # Only scoring needs a regression target's classes: a change of metric refits nothing.
+            classes = () if train.target.task == "regression" else train.target.classes
+            target = replace(train.target, outcomes=outcomes, classes=classes)
+            answers = Answers(target, self.scale, self.plan.structure)
+            self._answers[names] = key = key_of("answers", answers)
+            if not self.store.has(key):
+                self.store.save(key, answers)
+        return self._answers[names]

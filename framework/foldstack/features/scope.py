@@ -1,0 +1,115 @@
+"""Which columns are features, and which steps each model gets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from foldstack.api.columns import find_column, kind_of
+from foldstack.api.formula import Formula
+from foldstack.api.splitter import Splitter
+from foldstack.api.step import AnyStep
+from foldstack.errors import InputError, at, did_you_mean
+from foldstack.features.fitting import PlacedStep, Rules
+from foldstack.recipe.components import changed
+from foldstack.recipe.schema import Recipe
+from foldstack.tables.binding import named_columns
+from foldstack.tables.dataset import Dataset
+from foldstack.tables.frames import globbed, matching
+
+Steps = tuple[PlacedStep, ...]
+
+
+@dataclass(frozen=True)
+class Scope:
+    features: list[str]
+    """Without the id."""
+    id_name: str | None
+    """Set if steps may use the id. Models never get it."""
+    rules: Rules
+    notes: list[str]
+
+    def columns_for(self, steps: Steps) -> list[str]:
+        """The id joins only where it is used: it is often large, and text."""
+        id_name = self.id_name
+        read = [n for each in steps for n in (*named_columns(each.step), *each.step.reads())]
+        is_open = id_name not in self.rules.by_name_only
+        used = id_name and read and (is_open or any(find_column(n, [id_name]) for n in read))
+        return [id_name, *self.features] if id_name and used else self.features
+
+
+def scope_of(recipe: Recipe, splitter: Splitter, dataset: Dataset) -> Scope:
+    frame, target, id_name = dataset.train.frame, dataset.train.target_name, dataset.id_name
+    withheld = {target: "is the target. Only supervised steps, such as target_mean, can read it."}
+    for name in filter(None, [recipe.data.weight, *splitter.bookkeeping()]):
+        withheld[find_column(name, frame) or name] = "holds weights or folds, so it is no feature."
+    outcome = "is an outcome: it is known only after the event, so it is no feature."
+    withheld |= dict.fromkeys(_outcomes(recipe, dataset), outcome)
+    notes = []
+    if dataset.test:
+        in_test = set(dataset.test.rows.columns)
+        train_only = [name for name in frame if name not in in_test and name not in withheld]
+        known = {*frame, target, dataset.test.id_column, dataset.test.id_name}
+        test_only = [name for name in dataset.test.rows.columns if name not in known]
+        withheld |= dict.fromkeys(train_only, "is not in the test rows, so it is no feature.")
+        for side, names in (("training", train_only), ("test", test_only)):
+            if names:
+                notes.append(f"Left out, being only in the {side} rows: {', '.join(names)}.")
+    features = [name for name in frame if name not in withheld and name != id_name]
+    id_name = None if id_name in withheld else id_name
+    by_name_only = (id_name,) if id_name and kind_of(frame[id_name]) != "date" else ()
+    rules = Rules(by_name_only, withheld, {**dataset.kinds, target: "numeric"})
+    return Scope(features, id_name, rules, notes)
+
+
+def outcomes_named(steps: Sequence[AnyStep], columns: Sequence[str]) -> list[str]:
+    written = [name for step in steps for name in named_columns(step, outcomes=True)]
+    found = (hit for name in written for hit in [find_column(name, columns), *globbed(name, columns)])
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _outcomes(recipe: Recipe, dataset: Dataset) -> list[str]:
+    data, columns = recipe.data, list(dataset.train.frame)
+    if data.mirror and not dataset.test and data.outcomes is None:
+        raise InputError(
+            "Without test rows there is no telling which mirrored columns, such as the score, "
+            "give the result away. List them under data.outcomes.",
+            ("data", "mirror"),
+        )
+    with at("data", "outcomes"):
+        found = matching(data.outcomes or [], columns, "The training table")
+    steps = [step for steps in (recipe.features, *recipe.feature_sets.values()) for step in steps]
+    found += outcomes_named(steps, columns)
+    for name, text in data.derive.items():
+        read = [find_column(each, columns) or each for each in Formula(text).names]
+        if find_column(name, [recipe.target]):
+            found += read
+        elif set(read) & set(found):
+            found.append(name)
+    return found
+
+
+def steps_for(recipe: Recipe, feature_set: str | None, settings: Mapping[str, Any]) -> Steps:
+    """The common steps and then the set's, with `STEP.FIELD` settings applied."""
+    steps = [PlacedStep(("features", n), step) for n, step in enumerate(recipe.features)]
+    if feature_set is not None:
+        if feature_set not in recipe.feature_sets:
+            hint = did_you_mean(feature_set, recipe.feature_sets)
+            raise InputError(f'There is no feature set "{feature_set}".{hint}', ("features",))
+        own = enumerate(recipe.feature_sets[feature_set])
+        steps += [PlacedStep(("feature_sets", feature_set, n), step) for n, step in own]
+    for address, value in settings.items():
+        with at("step_settings", address):
+            label, _, key = address.partition(".")
+            position = _position(label, [each.step.name for each in steps])
+            steps[position] = PlacedStep(steps[position].place, changed(steps[position].step, key, value))
+    return tuple(steps)
+
+
+def _position(label: str, names: list[str]) -> int:
+    if label.isdecimal() and int(label) < len(names):
+        return int(label)
+    if names.count(label) > 1:
+        raise InputError(f'Several steps use "{label}". Give the position of one, counted from 0.')
+    if label not in names:
+        raise InputError(f'This model has no step "{label}".{did_you_mean(label, names)}')
+    return names.index(label)

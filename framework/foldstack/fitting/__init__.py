@@ -1,0 +1,1 @@
+"""Base models: pure, keyed fits, and the predictions ordered from them."""

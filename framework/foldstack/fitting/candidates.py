@@ -1,0 +1,124 @@
+"""Cross-validates one setting of one model: which fits that takes, and with how many trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldstack.api.component import Array
+from foldstack.api.model import Model, TreeEnsemble
+from foldstack.features.planning import FeaturePlanner
+from foldstack.features.scope import Steps
+from foldstack.fitting.dispatch import Dispatcher
+from foldstack.fitting.fit import TRAIN, VALID, Fit, Member, Order, Teaching
+from foldstack.fitting.trained import stops_early
+from foldstack.folds.plan import Fold
+from foldstack.recipe.schema import ModelEntry
+from foldstack.scoring.judge import spread_out
+from foldstack.scoring.scale import Scale
+from foldstack.workers.waiting import all_of
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    entry: ModelEntry
+    """With a trial's values in place, and its device settled."""
+    steps: Steps
+    base: "Candidate | None" = None
+    stages: tuple[int, ...] = ()
+    """The tree counts, ascending, of the trials that share its fits."""
+
+
+class CrossValidator:
+    def __init__(self, features: FeaturePlanner, dispatcher: Dispatcher) -> None:
+        self.features, self.dispatcher = features, dispatcher
+        self.plan, self.scale, self.store = features.plan, features.scale, features.store
+
+    async def members(self, candidate: Candidate, folds: Sequence[Fold]) -> list[Member]:
+        """One for each fold and seed, in that order. Only those that stop early are fitted yet."""
+        seeds = range(self.plan.seed, self.plan.seed + candidate.entry.seeds)
+        return await all_of(self._member(candidate, fold, seed) for fold in folds for seed in seeds)
+
+    async def out_of_fold(
+        self, candidate: Candidate, also: Sequence[Order] = (), keep: bool = True
+    ) -> Array:
+        """Each row's mean prediction over repeats and seeds; NaN if it is never validated."""
+        members = await self.members(candidate, self.plan.folds)
+        await self.dispatcher.fill([*self._validation_orders(candidate, members), *also], keep)
+        target = self.features.dataset.train.target
+        totals, counts = np.zeros((len(target), target.outputs)), np.zeros((len(target), 1))
+        for member in members:
+            valid = member.fit.features.fold.valid
+            totals[valid] += self.scale.forward(self.store.load(Order(member, VALID).key))
+            counts[valid] += 1
+        return self.scale.inverse(totals / np.where(counts, counts, np.nan))
+
+    async def first_look(self, candidate: Candidate, fold: Fold) -> Array:
+        """Predictions for one fold that need no other. They flatter, and only guide pruning."""
+        if stops_early(candidate.entry.learner):
+            member = await self._self_stopped(candidate, fold)
+        else:
+            member = await self._member(candidate, fold, self.plan.seed)
+        await self.dispatcher.fill(self._validation_orders(candidate, [member]))
+        return spread_out(self.store.load(Order(member, VALID).key), fold.valid, self.plan.structure.rows)
+
+    def _validation_orders(self, candidate: Candidate, members: Sequence[Member]) -> list[Order]:
+        # All stages of a shared fit come from one pass over its trees.
+        stages = [Member(member.fit, count) for member in members for count in candidate.stages]
+        return [Order(member, VALID) for member in (*members, *stages)]
+
+    async def _member(self, candidate: Candidate, fold: Fold, seed: int) -> Member:
+        model = candidate.entry.learner
+        if not isinstance(model, TreeEnsemble) or not (candidate.stages or stops_early(model)):
+            return Member(await self._fit(candidate, model, fold, seed))
+        if candidate.stages:
+            largest = model.with_trees(candidate.stages[-1])
+            return Member(await self._fit(candidate, largest, fold, seed), model.trees())
+
+        advisers = self.plan.advisers(fold)
+        advises_too = len(self.plan.repeats[0]) > 1 and fold in self.plan.folds
+        own = [fold] if seed == self.plan.seed and (advises_too or fold in advisers) else []
+        curves = await all_of(self._curve(candidate, each) for each in (*advisers, *own))
+        count = best_count(curves[: len(advisers)], [len(each.valid) for each in advisers])
+        if fold is self.plan.everything:
+            count = round(count * len(fold.train) / np.mean([len(each.train) for each in advisers]))
+        # Under time folds even the point where a fold's own curve ended must not count.
+        if own and (count <= len(curves[-1]) or not self.plan.in_time):
+            return Member(await self._fit(candidate, model, fold, seed), min(count, len(curves[-1])))
+        return Member(await self._fit(candidate, model.with_trees(max(1, count)), fold, seed))
+
+    async def _self_stopped(self, candidate: Candidate, fold: Fold) -> Member:
+        fit = await self._fit(candidate, candidate.entry.learner, fold, self.plan.seed)
+        return Member(fit, best_count([await self._curve(candidate, fold)], [1]))
+
+    async def _curve(self, candidate: Candidate, fold: Fold) -> Array:
+        fit = await self._fit(candidate, candidate.entry.learner, fold, self.plan.seed)
+        curve = (await self.dispatcher.record(fit)).curve
+        assert curve is not None
+        return curve
+
+    async def _fit(self, candidate: Candidate, model: Model, fold: Fold, seed: int) -> Fit:
+        entry, dispatcher = candidate.entry, self.dispatcher
+        features = self.features.for_fold(candidate.steps, fold)
+        base = teaching = None
+        if candidate.base:
+            base = await self._member(candidate.base, fold, self.plan.seed)
+            await dispatcher.fill([Order(base, TRAIN), Order(base, VALID)])
+        if entry.pseudo_labels and (test := self.features.dataset.test):
+            plain = replace(candidate, entry=entry.model_copy(update={"pseudo_labels": None}))
+            teacher = await self._member(plain, fold, self.plan.seed)
+            orders = await dispatcher.orders([teacher], next(iter(test.rows.scenarios.values())))
+            await dispatcher.fill(orders)
+            chunks, labels = zip(*((order.rows, order.key) for order in orders), strict=True)
+            teaching = Teaching(entry.pseudo_labels, chunks, labels)
+        scale = Scale(entry.target_transform) if entry.target_transform else self.scale
+        device = entry.device or "cpu"
+        return Fit.of(candidate.name, features, model, scale, seed, device, base, teaching)
+
+
+def best_count(curves: Sequence[Array], sizes: Sequence[int]) -> int:
+    """The tree count with the least mean loss. A curve that has ended stays where it ended."""
+    longest = max(map(len, curves))
+    padded = [np.pad(curve, (0, longest - len(curve)), mode="edge") for curve in curves]
+    return int(np.nan_to_num(np.average(padded, axis=0, weights=sizes), nan=np.inf).argmin()) + 1

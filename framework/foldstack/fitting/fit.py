@@ -1,0 +1,109 @@
+"""Descriptions of fits and of predictions. Each has a content key, and holds no data itself."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from foldstack.api.component import Array
+from foldstack.api.model import Device, Model
+from foldstack.features.tasks import FoldFeatures
+from foldstack.recipe.schema import PseudoLabels
+from foldstack.scoring.scale import Scale
+from foldstack.store.keys import component_parts, derived_key, key_of
+
+VALID = "valid"
+TRAIN = "train"
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """Test rows to add to a fit: their chunks' keys, and those of the predictions that label them."""
+
+    settings: PseudoLabels
+    chunks: tuple[str, ...]
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model on one fold."""
+
+    label: str
+    features: FoldFeatures
+    model: Model
+    scale: Scale
+    seed: int
+    device: Device
+    base: "Member | None"
+    teaching: Teaching | None
+    causes: dict[str, str]
+    """The key's parts, by which a dry run explains what has changed."""
+    key: str
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        features: FoldFeatures,
+        model: Model,
+        scale: Scale,
+        seed: int,
+        device: Device,
+        base: "Member | None" = None,
+        teaching: Teaching | None = None,
+    ) -> Self:
+        parts = {
+            **component_parts(model),
+            "data, features or folds": features.key,
+            "target transform": scale,
+            "seed or device": (seed, device),
+            "starting point": (base and Order(base, TRAIN).key, teaching),
+        }
+        causes = {cause: key_of(part) for cause, part in parts.items()}
+        label, key = f'model "{name}", {features.fold.label}', derived_key(*causes.values())
+        return cls(label, features, model, scale, seed, device, base, teaching, causes, key)
+
+    @property
+    def model_key(self) -> str:
+        return derived_key(self.key, "model")
+
+
+@dataclass(frozen=True)
+class Member:
+    """A fit as it predicts: with all of its trees, or with the first few."""
+
+    fit: Fit
+    trees: int | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    """A member's predictions for some rows."""
+
+    member: Member
+    rows: str
+    """VALID, TRAIN, or the key of a chunk of shared features."""
+    limit: int | None = None
+    """For TRAIN: predict only so many evenly spaced rows, and leave NaN for the others."""
+    base_order: "Order | None" = None
+    """For a chunk: the base model's predictions for it."""
+
+    @property
+    def start(self) -> "Order | None":
+        """The predictions that this one improves on."""
+        base = self.member.fit.base
+        return self.base_order or (Order(base, self.rows) if base else None)
+
+    @property
+    def key(self) -> str:
+        start = self.base_order and self.base_order.key
+        return derived_key(self.member.fit.key, self.member.trees, self.rows, self.limit, start)
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    """What is known of a fit even when its model is not kept."""
+
+    seconds: float
+    curve: Array | None
+    importance: dict[str, float]
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,60 @@
+"""The groups or time order that the outer folds respect, and that every inner split must too."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from foldstack.api.component import Array
+from foldstack.api.splitter import Split
+
+
+@dataclass(frozen=True)
+class Structure:
+    rows: int
+    groups: Array | None = None
+    """Integer codes. Rows of one group are never on both sides of a split."""
+    times: Array | None = None
+    """A row is only ever learned from for rows that are strictly later."""
+
+    def take(self, rows: Array) -> Self:
+        groups, times = (None if each is None else each[rows] for each in (self.groups, self.times))
+        return type(self)(len(rows), groups, times)
+
+    def ranks(self, seed: int) -> Array:
+        """An order of the rows, from 0: by time, else at random. Inseparable rows share a rank."""
+        if self.times is not None:
+            return np.asarray(np.unique(self.times, return_inverse=True)[1])
+        random = np.random.default_rng(seed)
+        if self.groups is not None:
+            groups, codes = np.unique(self.groups, return_inverse=True)
+            # One group alone, as under two given folds, cannot be split by group.
+            if len(groups) > 1:
+                return np.asarray(random.permutation(len(groups))[codes])
+        return random.permutation(self.rows)
+
+    def parts(self, count: int, seed: int) -> Array:
+        """Each row's part, from 0, of up to `count` like-sized parts in the order of `ranks`.
+
+        The target plays no role, so no row's answer can steer which rows it is learned from.
+        """
+        ranks = self.ranks(seed)
+        sizes = np.bincount(ranks)
+        middles = np.cumsum(sizes) - sizes / 2
+        part_of_rank = np.unique((middles * count / self.rows).astype(int), return_inverse=True)[1]
+        return np.asarray(part_of_rank[ranks])
+
+    def splits(self, count: int, seed: int) -> list[Split]:
+        """Inner folds. In time, the first part is validated by none."""
+        parts = self.parts(count, seed)
+        sources = allowed_parts(parts.max() + 1, self.times is not None)
+        return [
+            (np.flatnonzero(allowed[parts]), np.flatnonzero(parts == part))
+            for part, allowed in enumerate(sources)
+            if allowed.any()
+        ]
+
+
+def allowed_parts(count: int, in_order: bool) -> Array:
+    """Row p says which parts the rows of part p may be learned from."""
+    return np.tri(count, k=-1, dtype=bool) if in_order else ~np.eye(count, dtype=bool)

@@ -1,0 +1,93 @@
+"""Field types that turn `use: NAME` and the keys beside it into a component."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar
+
+from pydantic import PlainValidator, ValidationError, ValidationInfo
+
+from foldstack.api.component import Component
+from foldstack.api.metric import Metric, TargetTransform
+from foldstack.api.model import Model
+from foldstack.api.splitter import Splitter
+from foldstack.api.stack import MetaLearner, PostProcessor
+from foldstack.api.step import AnyStep
+from foldstack.errors import InputError, did_you_mean
+from foldstack.registry import Registry
+
+C = TypeVar("C", bound=Component)
+
+
+@dataclass
+class Reading:
+    """pydantic's context while a recipe is validated."""
+
+    registry: Registry
+    offered: dict[tuple[str, int], list[str]] = field(default_factory=dict)
+    """For each key met and its value's identity, the keys that were valid there."""
+
+    def offer(self, given: dict[Any, Any], known: list[str]) -> None:
+        for key, value in given.items():
+            if key not in known:
+                self.offered.setdefault((str(key), id(value)), []).extend(known)
+
+
+def build(given: Any, reading: Reading, *kinds: str) -> Component:
+    if isinstance(given, Component) and given.kind in kinds:
+        return given
+    fields = {"use": given} if isinstance(given, str) else given
+    if not isinstance(fields, dict) or not isinstance(fields.get("use"), str):
+        raise ValueError("Name a component here, as in {use: NAME}. `foldstack plugins` lists them.")
+    try:
+        found = reading.registry.find(fields["use"], *kinds)
+    except InputError as error:
+        cause = {"error": ValueError(error.message)}
+        unknown: Any = {"type": "value_error", "loc": ("use",), "input": given, "ctx": cause}
+        raise ValidationError.from_exception_data("component", [unknown]) from None
+    own = {key: value for key, value in fields.items() if key != "use"}
+    return found.model_validate(own, context=reading)
+
+
+def as_written(component: Component) -> dict[str, Any]:
+    """The recipe entry that gives this component."""
+    fields = component.model_dump(by_alias=True, exclude_unset=True)
+    return {"use": component.name, **fields}
+
+
+def changed(component: C, key: str, value: Any) -> C:
+    """The component with another value for one recipe key, or for `params.NAME`."""
+    fields = component.model_dump(by_alias=True, exclude_unset=True)
+    name, _, inner = key.partition(".")
+    if name not in (known := component.recipe_keys()):
+        raise InputError(f'{component.name} has no key "{name}".{did_you_mean(name, known)}')
+    fields[name] = {**fields.get(name, {}), inner: value} if inner else value
+    try:
+        return component.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(f"{key} cannot be {value!r}: {error.errors()[0]['msg']}.") from None
+
+
+def _of_kind(kind: str) -> PlainValidator:
+    def validate(given: Any, info: ValidationInfo) -> Component:
+        return build(given, _reading(info), kind)
+
+    return PlainValidator(validate)
+
+
+def _combining(given: Any, info: ValidationInfo) -> Component:
+    # `ridge` is a meta-learner and a model. Only a model takes params or passthrough.
+    prefers_model = info.data.get("passthrough") or (isinstance(given, dict) and "params" in given)
+    kinds = ("model", "meta") if prefers_model else ("meta", "model")
+    return build(given, _reading(info), *kinds)
+
+
+def _reading(info: ValidationInfo) -> Reading:
+    return info.context or Reading(Registry())
+
+
+UsesStep = Annotated[AnyStep, _of_kind("step")]
+UsesModel = Annotated[Model, _of_kind("model")]
+UsesMetric = Annotated[Metric, _of_kind("metric")]
+UsesSplitter = Annotated[Splitter, _of_kind("splitter")]
+UsesTransform = Annotated[TargetTransform, _of_kind("transform")]
+UsesPostProcessor = Annotated[PostProcessor, _of_kind("postprocess")]
+UsesCombining = Annotated[MetaLearner | Model, PlainValidator(_combining)]

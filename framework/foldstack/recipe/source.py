@@ -1,0 +1,122 @@
+"""A recipe as written: its plain values, and the line that each came from."""
+
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+
+from foldstack.errors import InputError, InputErrors, Place
+
+MAX_BYTES = 500_000
+MAX_DEPTH = 40
+MAX_VALUES = 200_000
+"""Counted with every alias expanded."""
+
+
+@dataclass(frozen=True)
+class RecipeSource:
+    values: dict[str, Any]
+    name: str = "recipe"
+    folder: Path = field(default_factory=Path)
+    """Where its relative paths start."""
+    lines: Mapping[Place, int] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            with path.open("rb") as file:
+                raw = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"Cannot read the recipe {path}: {error.strerror}.") from None
+        if len(raw) > MAX_BYTES:
+            raise InputError(f"{path}: a recipe may have at most {MAX_BYTES:,} bytes.")
+        return cls.parse(_decode(raw, str(path)), str(path), path.parent)
+
+    @classmethod
+    def parse(cls, text: str, name: str = "recipe", folder: Path = Path()) -> Self:
+        yaml, lines = YAML(typ="safe", pure=True), dict[Place, int]()
+        try:
+            root = yaml.compose(text)
+            if not isinstance(root, MappingNode):
+                raise InputError("a recipe is a mapping with keys such as task, target and models.")
+            _note_lines(root, (), lines)
+            values = yaml.constructor.construct_document(root)
+        except MarkedYAMLError as error:
+            mark = error.problem_mark or error.context_mark
+            problem = ", ".join(filter(None, [error.context, error.problem]))
+            advice = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
+            line = mark.line + 1 if mark else 1
+            raise InputError(f"{name}:{line}: not valid YAML: {problem}.{advice}") from None
+        except RecursionError:
+            raise InputError(f"{name}: nested more than {MAX_DEPTH} deep.") from None
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
+            raise InputError(f"{name}: not valid YAML: {error}") from None
+        return cls(values, name, folder, lines)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Give every InputError from the block this recipe's name, line and keys."""
+        try:
+            yield
+        except InputError as error:
+            found = sorted(error.each(), key=lambda each: self._line(each.place) or 0)
+            messages = dict.fromkeys(self._describe(each) for each in found)
+            raise InputErrors(map(InputError, messages)) from None
+
+    def _line(self, place: Place) -> int | None:
+        keys = tuple(map(str, place))
+        nearest = (self.lines.get(keys[:depth]) for depth in range(len(keys), 0, -1))
+        return next(filter(None, nearest), None)
+
+    def _describe(self, error: InputError) -> str:
+        if not error.place:
+            return error.message
+        line = self._line(error.place)
+        # A key that the message quotes need not be said twice.
+        quoted = len(error.place) > 1 and f'"{error.place[-1]}"' in error.message
+        keys = ".".join(map(str, error.place[:-1] if quoted else error.place))
+        return f"{self.name}{f':{line}' if line else ''}: {keys}: {error.message}"
+
+
+def to_yaml(values: Mapping[str, Any]) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.width, yaml.sort_base_mapping_type_on_output = 100, False  # type: ignore[assignment]
+    yaml.dump(dict(values), text)
+    return text.getvalue()
+
+
+def _decode(raw: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if best is None:
+        raise InputError(f"{name} is not a text file. Save it as UTF-8.")
+    return str(best)
+
+
+def _note_lines(node: Node, place: Place, lines: dict[Place, int]) -> None:
+    if len(place) > MAX_DEPTH:
+        raise RecursionError
+    if isinstance(node, ScalarNode):
+        return
+    is_mapping = isinstance(node, MappingNode)
+    for position, item in enumerate(node.value):
+        key, value = item if is_mapping else (item, item)
+        if is_mapping and not isinstance(key, ScalarNode):
+            raise InputError(f"the key in line {key.start_mark.line + 1} must be plain text.")
+        inner: Place = (*place, key.value if is_mapping else str(position))
+        line = key.start_mark.line + 1
+        if inner in lines:
+            raise InputError(f'"{inner[-1]}" stands in lines {lines[inner]} and {line}. Keep one.')
+        lines[inner] = line
+        if len(lines) > MAX_VALUES:
+            raise InputError(f"with its aliases expanded, it has over {MAX_VALUES:,} values.")
+        _note_lines(value, inner, lines)

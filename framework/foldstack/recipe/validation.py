@@ -1,0 +1,127 @@
+"""From a recipe's plain values to a Recipe, finding as many mistakes as can be found at once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from foldstack.api.columns import as_list
+from foldstack.api.component import Component
+from foldstack.errors import InputError, InputErrors, Mistakes, Place, did_you_mean
+from foldstack.recipe.components import Reading
+from foldstack.recipe.schema import LEARNER, Recipe
+from foldstack.recipe.source import RecipeSource
+from foldstack.registry import Registry
+
+REPAIR_ROUNDS = 8
+# These stand in for broken parts, so that the names and positions of the others still hold.
+IDLE_STEP = {"use": "drop", "columns": "\0*"}
+IDLE_MODEL = {"use": "decision_tree"}
+
+
+@dataclass(frozen=True)
+class Validated:
+    recipe: Recipe
+    """With the broken parts left out, if there are mistakes: good only for finding more."""
+    registry: Registry
+    mistakes: Mistakes
+
+
+def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> Validated:
+    registry, mistakes = Registry(classes), Mistakes()
+    for position, file in enumerate(plugin_files(source)):
+        with mistakes.at("plugins", position):
+            registry.load_file(source.folder / file)
+    mistakes.raise_any()
+
+    # A key with nothing after it, such as a list whose items are commented out, counts as absent.
+    values = {key: _unshared(value) for key, value in source.values.items() if value is not None}
+    for attempt in range(REPAIR_ROUNDS):
+        reading = Reading(registry)
+        try:
+            return Validated(Recipe.model_validate(values, context=reading), registry, mistakes)
+        except ValidationError as failure:
+            errors = [(_place(values, error), error) for error in failure.errors()]
+        if attempt == 0:
+            mistakes.found += explain(errors, reading)
+        # Last first, so that taking an item from a list moves none that is still to go.
+        broken = dict.fromkeys(_broken_part(place, error) for place, error in reversed(errors))
+        if not all(_leave_out(values, place) for place in broken):
+            break
+    raise InputErrors(mistakes.found)
+
+
+def plugin_files(source: RecipeSource) -> list[str]:
+    return [file for file in as_list(source.values.get("plugins")) if isinstance(file, str)]
+
+
+def explain(errors: Iterable[tuple[Place, ErrorDetails]], reading: Reading) -> list[InputError]:
+    """One message per place: pydantic gives one for each alternative of a union."""
+    found: dict[Place, str] = {}
+    for place, error in errors:
+        found.setdefault(place, _message(error, reading))
+    return [InputError(message, place) for place, message in found.items()]
+
+
+def _message(error: ErrorDetails, reading: Reading) -> str:
+    given, key = error["input"], str(error["loc"][-1]) if error["loc"] else ""
+    match error["type"]:
+        case "extra_forbidden":
+            known = reading.offered.get((key, id(given)), [])
+            return f'There is no key "{key}" here.{did_you_mean(key, known)}'
+        case "missing":
+            return f'The key "{key}" is required.'
+        case "value_error":
+            return str(error["ctx"]["error"])
+        case "literal_error":
+            words = error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+            return f'"{given}" is not allowed.{did_you_mean(str(given), words)}'
+        case "model_type" | "dict_type":
+            return f"Expected keys with values here, not {str(given)[:60]}."
+    return f"{error['msg']}, not {str(given)[:60]}."
+
+
+def _place(values: Any, error: ErrorDetails) -> Place:
+    """The error's location, less the parts that name no key of the recipe as written."""
+    place: list[str | int] = []
+    for key in error["loc"]:
+        if isinstance(values, dict):
+            key = next((written for written in values if str(written) == str(key)), key)
+        if isinstance(values, dict | list) and key in (
+            values if isinstance(values, dict) else range(len(values))
+        ):
+            values = values[key]  # type: ignore[index]
+        elif key == LEARNER or error["type"] != "missing":
+            continue
+        place.append(key)
+    return tuple(place)
+
+
+def _broken_part(place: Place, error: ErrorDetails) -> Place:
+    return place[:-1] if error["type"] == "missing" or place[-1:] == ("use",) else place
+
+
+def _leave_out(values: Any, place: Place) -> bool:
+    if not place:
+        return False
+    try:
+        for key in place[:-1]:
+            values = values[key]
+        if (place[0], len(place)) in (("features", 2), ("feature_sets", 3)):
+            values[place[-1]] = dict(IDLE_STEP)
+        elif (place[0], len(place)) == ("models", 2):
+            values[place[-1]] = dict(IDLE_MODEL)
+        else:
+            del values[place[-1]]
+    except (LookupError, TypeError):
+        pass  # It went with a larger part.
+    return True
+
+
+def _unshared(value: Any) -> Any:
+    """A copy in which aliases are apart, so that leaving a part out changes one place."""
+    if isinstance(value, dict):
+        return {key: _unshared(item) for key, item in value.items()}
+    return [_unshared(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,1 @@
+"""Scores of predictions that need not cover every row, and their uncertainty."""

@@ -1,0 +1,1 @@
+"""Parameter search. It only proposes points and compares scores; others do the fitting."""

@@ -1,0 +1,1 @@
+"""Content keys, and the store that keeps each result under its key."""

@@ -1,0 +1,166 @@
+"""The store: one small zip file per key, whose checksums reveal any damage."""
+
+import io
+import json
+import pickle
+import shutil
+import zipfile
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from errno import EINVAL, ENOENT
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import cloudpickle
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from foldstack.api.component import Array
+from foldstack.errors import RunError
+from foldstack.files import replacing
+
+FORMAT = 1
+REMEMBERED_BYTES = 160 * 2**20
+FACTS, PREDICTIONS, OBJECT, FILE = "about.json", "predictions.parquet", "object.pickle", "file"
+T = TypeVar("T")
+
+
+class MissingEntry(RunError):
+    """An entry is gone or damaged. Starting the run over computes it again."""
+
+
+class Store:
+    """Values by content key. Entries never change, so any number of runs can share a store."""
+
+    def __init__(self, root: Path, fallback: Path | None = None) -> None:
+        self.root = root
+        self.fallback = fallback
+        """Another store's root, to be read but never changed."""
+        self.careful = False
+        """Once damage has been seen, an entry counts as present only after it is verified."""
+        self.used: set[str] = set()
+        self._remembered: OrderedDict[str, tuple[Any, int]] = OrderedDict()
+
+    def path(self, key: str) -> Path:
+        own = entry_path(self.root, key)
+        return entry_path(self.fallback, key) if self.fallback and not own.exists() else own
+
+    def has(self, key: str) -> bool:
+        self.used.add(key)
+        present = self.path(key).exists()
+        if not (present and self.careful):
+            return present
+        try:
+            with self._open(key) as archive:
+                if archive.testzip() is not None:
+                    raise zipfile.BadZipFile
+            return all(map(self.has, self.facts(key)["parts"]))
+        except MissingEntry:
+            return False
+
+    def size(self, key: str) -> int:
+        try:
+            return self.path(key).stat().st_size
+        except FileNotFoundError:
+            return 0
+
+    def facts(self, key: str) -> dict[str, Any]:
+        with self._open(key) as archive:
+            return dict(json.loads(archive.read(FACTS)))
+
+    def load(self, key: str) -> Any:
+        """The value, which the caller must not change: it may be handed out again."""
+        if key in self._remembered:
+            self._remembered.move_to_end(key)
+            return self._remembered[key][0]
+        with self._open(key) as archive:
+            is_predictions = PREDICTIONS in archive.namelist()
+            # Read whole, so that the checksum is verified before anything is unpickled.
+            raw = archive.read(PREDICTIONS if is_predictions else OBJECT)
+        if is_predictions:
+            table = pq.ParquetFile(pa.BufferReader(raw)).read(use_threads=False)
+            return np.column_stack([column.to_numpy() for column in table.columns])
+        value = pickle.loads(raw)
+        self._remembered[key] = value, len(raw)
+        while sum(size for _, size in self._remembered.values()) > REMEMBERED_BYTES:
+            self._remembered.popitem(last=False)
+        return value
+
+    def save(self, key: str, value: Any, parts: Iterable[str] = (), **facts: Any) -> None:
+        """`parts` are entries without which this one is of no use."""
+        with self._writing(key, OBJECT, parts, facts) as member:
+            cloudpickle.dump(value, _ByteWriter(member), protocol=5)
+
+    def save_predictions(self, key: str, predictions: Array) -> None:
+        table = pa.table({str(output): values for output, values in enumerate(predictions.T)})
+        buffer = io.BytesIO()
+        pq.write_table(table, buffer, compression="none", use_dictionary=False)
+        with self._writing(key, PREDICTIONS, (), {}) as member:
+            member.write(buffer.getbuffer())
+
+    def cached(
+        self, key: str, compute: Callable[[], T], parts: Callable[[T], Iterable[str]] = lambda _: ()
+    ) -> T:
+        if self.has(key):
+            value: T = self.load(key)
+        else:
+            value = compute()
+            self.save(key, value, parts(value))
+        self.used.update(parts(value))
+        return value
+
+    def keep_file(self, key: str, path: Path) -> None:
+        with self._writing(key, FILE, (), {}) as member, path.open("rb") as file:
+            shutil.copyfileobj(file, member, 2**20)
+
+    def restore_file(self, key: str, path: Path) -> None:
+        with self._open(key) as archive, archive.open(FILE) as member, path.open("wb") as file:
+            shutil.copyfileobj(member, file, 2**20)
+
+    def discard(self, key: str) -> None:
+        self._remembered.pop(key, None)
+        entry_path(self.root, key).unlink(missing_ok=True)
+
+    @contextmanager
+    def _open(self, key: str) -> Iterator[zipfile.ZipFile]:
+        self.used.add(key)
+        path = self.path(key)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if json.loads(archive.read(FACTS))["key"] != key:
+                    raise zipfile.BadZipFile
+                yield archive
+        except Exception as error:
+            # zipfile meets garbled headers with a dozen kinds of error, EINVAL among them.
+            ours = not isinstance(error, OSError) or error.errno in (None, ENOENT, EINVAL)
+            if isinstance(error, MemoryError) or not ours:
+                raise
+            self.discard(key)
+            raise MissingEntry(f"{path} is missing or damaged.") from None
+
+    @contextmanager
+    def _writing(
+        self, key: str, name: str, parts: Iterable[str], facts: dict[str, Any]
+    ) -> Iterator[IO[bytes]]:
+        self.used.add(key)
+        about = {"format": FORMAT, "key": key, "parts": list(parts), **facts}
+        with replacing(entry_path(self.root, key)) as draft, zipfile.ZipFile(draft, "w") as archive:
+            archive.writestr(FACTS, json.dumps(about))
+            with archive.open(name, "w", force_zip64=True) as member:
+                yield member
+
+
+def entry_path(root: Path, key: str) -> Path:
+    return root / "entries" / key[:2] / f"{key}.zip"
+
+
+class _ByteWriter:
+    """Hands on pickle's array buffers as flat bytes, which is all that a zip member can count."""
+
+    def __init__(self, member: IO[bytes]) -> None:
+        self.member = member
+
+    def write(self, data: Any) -> int:
+        return self.member.write(data.raw() if isinstance(data, pickle.PickleBuffer) else data)

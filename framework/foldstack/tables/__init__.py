@@ -1,0 +1,1 @@
+"""From the recipe's files to training rows, a target, test rows and the submission's layout."""

@@ -1,0 +1,157 @@
+"""Everything that a run needs from the recipe's files, assembled once and then stored."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from foldstack.api.columns import Kind, find_column, kind_of
+from foldstack.api.component import Array
+from foldstack.api.step import Step
+from foldstack.errors import InputError, Mistakes, at
+from foldstack.reading import Table
+from foldstack.recipe.schema import Recipe
+from foldstack.store.keys import key_of
+from foldstack.tables.chunks import RowsToPredict, chunk_rows
+from foldstack.tables.frames import require
+from foldstack.tables.layout import column_with_same_values, order_of_sample, sample_id_column
+from foldstack.tables.sources import Sources
+from foldstack.tables.training import TrainingRows, assemble_training
+
+
+@dataclass(frozen=True)
+class TestRows:
+    rows: RowsToPredict
+    ids: pd.Series | None
+    """Exactly as written, in the submission's order."""
+    order: Array | None
+    """For each row of the submission, its test row. None if both are in one order."""
+    header: list[str] | None
+    """The sample's, if there is one."""
+    id_column: str | None
+    """The id's name in the submission."""
+    id_name: str | None
+    """The id's name in the test file."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    key: str
+    train: TrainingRows
+    test: TestRows | None
+    id_name: str | None
+    notes: list[str]
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return {name: kind_of(column) for name, column in self.train.frame.items()}
+
+    def parts(self) -> set[str]:
+        scenarios = self.test.rows.scenarios.values() if self.test else ()
+        return {chunk.rows_key for chunks in scenarios for chunk in chunks}
+
+
+def load_dataset(recipe: Recipe, sources: Sources) -> Dataset:
+    data = recipe.data
+    key = key_of(
+        "dataset",
+        _file_keys(recipe, sources),
+        data.model_copy(update=dict.fromkeys(["folder", "train", "test", "extra", "read", "join"])),
+        [join.model_copy(update={"file": None}) for join in data.join],
+        [recipe.task, recipe.target, recipe.positive, recipe.id, recipe.submission.columns],
+        recipe.task == "regression" and recipe.scores_labels,
+        needs_whole_table(recipe),
+    )
+    return sources.store.cached(key, lambda: _assemble(key, recipe, sources), Dataset.parts)
+
+
+def needs_whole_table(recipe: Recipe) -> bool:
+    lists = (recipe.features, *recipe.feature_sets.values())
+    return any(isinstance(step, Step) and step.looks_back for steps in lists for step in steps)
+
+
+def _file_keys(recipe: Recipe, sources: Sources) -> dict[tuple[str | int, ...], str]:
+    data, mistakes, keys = recipe.data, Mistakes(), {}
+    files: dict[tuple[str | int, ...], str | None] = {
+        **{("data", "train", n): name for n, name in enumerate(data.train)},
+        **{("data", "extra", n): name for n, name in enumerate(data.extra)},
+        **{("data", "join", n, "file"): join.file for n, join in enumerate(data.join)},
+        ("data", "test"): data.test,
+        ("submission", "sample"): recipe.submission.sample,
+    }
+    for place, name in files.items():
+        if name is not None:
+            with mistakes.at(*place[: 2 if place[1] != "join" else None]):
+                keys[place] = sources.key(name)
+    mistakes.raise_any()
+    training = [key for place, key in keys.items() if place[1] == "train"]
+    for place, key in keys.items():
+        if place[1] in ("join", "extra") and key in training:
+            raise InputError(
+                "This is the training table itself, and would bring each row its own answer. "
+                "Statistics of the training rows are feature steps.",
+                place,
+            )
+    return keys
+
+
+def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
+    data, sample, sample_id = recipe.data, None, None
+    if recipe.submission.sample:
+        [sample] = sources.read([recipe.submission.sample], [0, *filter(None, [recipe.id])])
+        sample_id = sample_id_column(sample, recipe.id)
+    training_files = [*data.train, *data.extra]
+    files = [*training_files, *filter(None, [data.test])]
+    spell = [recipe.target, *filter(None, [recipe.id, sample_id])]
+    tables = sources.read(files, spell)
+    notes = [note for table in tables for note in table.notes]
+
+    test, test_id = None, None
+    if data.test:
+        test = tables.pop()
+        test_id = _test_id(recipe, test, sample, sample_id, tables[0])
+        if test_id and test_id not in test.spelled:
+            test = sources.read(files, [*spell, test_id])[-1]
+    elif sample:
+        if sample_id is None:
+            raise InputError("The sample has no ids to predict. Name the test file.", ("data",))
+        test_id = recipe.id or sample_id
+        test = replace(sample, frame=sample.frame[[sample_id]].set_axis([test_id], axis=1))
+    elif recipe.id:
+        with at("id"):
+            require(recipe.id, tables[0].frame, tables[0].name)
+
+    id_name = recipe.id or test_id
+    train, joiners = assemble_training(recipe, tables, id_name, sources)
+    id_name = find_column(id_name, train.frame) if id_name else None
+    dataset = Dataset(key, train, None, id_name, [*notes, *train.notes])
+    if test is None:
+        return dataset
+
+    settings = recipe.submission.columns
+    for scenario, values in settings.items():
+        for name in values:
+            with at("submission", "columns", scenario, name):
+                require(name, train.frame, "The training table")
+        if set(values) != set(next(iter(settings.values()))):
+            raise InputError("Set the same columns in each.", ("submission", "columns", scenario))
+    whole = needs_whole_table(recipe)
+    rows = chunk_rows(test.frame, test.name, data, joiners, settings, dataset.kinds, whole, sources.store)
+    if sample:
+        order = order_of_sample(sample, sample_id, test, test_id) if data.test else None
+        ids = sample.spelled[sample_id] if sample_id else None
+        found = TestRows(rows, ids, order, list(sample.frame), sample_id, test_id)
+    else:
+        found = TestRows(rows, test.spelled[test_id] if test_id else None, None, None, test_id, test_id)
+    return replace(dataset, test=found, notes=[*dataset.notes, *rows.notes])
+
+
+def _test_id(
+    recipe: Recipe, test: Table, sample: Table | None, sample_id: str | None, train: Table
+) -> str | None:
+    if recipe.id and not any(find_column(recipe.id, t.frame) for t in (train, sample or train)):
+        with at("id"):
+            return require(recipe.id, test.frame, test.name)
+    for name in filter(None, [recipe.id, sample_id]):
+        if found := find_column(name, test.frame):
+            return found
+    return column_with_same_values(test, sample.frame[sample_id]) if sample and sample_id else None

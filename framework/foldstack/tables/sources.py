@@ -1,0 +1,52 @@
+"""Finds the tables that a recipe names, and reads each at most once for given contents."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
+from pathlib import Path
+
+import pandas as pd
+
+from foldstack.api.columns import Kind
+from foldstack.errors import InputError, did_you_mean
+from foldstack.reading import ReadOptions, Source, Table, read_tables
+from foldstack.store.entries import Store
+from foldstack.store.keys import file_key, key_of
+
+
+@dataclass
+class Sources:
+    folder: Path
+    options: Mapping[str, ReadOptions]
+    store: Store
+    given: Mapping[str, Path | pd.DataFrame] = field(default_factory=dict)
+    """What stands in for some names: a frame in memory, or a file elsewhere."""
+    _keys: dict[str, str] = field(default_factory=dict)
+
+    def find(self, name: str) -> Source:
+        options = next((o for glob, o in self.options.items() if fnmatch(name, glob)), ReadOptions())
+        data = self.given.get(name, self.folder / name)
+        if isinstance(data, Path) and not data.is_file():
+            others = [path.name for path in data.parent.glob("*") if path.is_file()]
+            hint = did_you_mean(data.name, sorted(others)) or " Name the data folder with --data."
+            raise InputError(f"There is no file {data}.{hint}")
+        return Source(name, data, options)
+
+    def key(self, name: str) -> str:
+        if name not in self._keys:
+            source = self.find(name)
+            content = file_key(source.data) if isinstance(source.data, Path) else source.data
+            self._keys[name] = key_of(content, source.options)
+        return self._keys[name]
+
+    def read(
+        self,
+        names: Sequence[str],
+        spell: Collection[str | int] = (),
+        like: Mapping[str, Kind] | None = None,
+    ) -> list[Table]:
+        """The tables, with their columns' names and kinds settled together."""
+        key = key_of("tables", [self.key(name) for name in names], list(spell), like)
+        sources = [self.find(name) for name in names]
+        tables = self.store.cached(key, lambda: read_tables(sources, spell, like))
+        return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]

@@ -1,0 +1,93 @@
+"""Long-lived local worker processes. They share the store with the main process, and no port."""
+
+import asyncio
+import os
+import signal
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from foldstack.errors import RunError
+from foldstack.store.entries import Store
+from foldstack.workers.pool import Workers, perform, preload
+from foldstack.workers.task import Task
+
+THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class ProcessWorkers(Workers):
+    def __init__(self, store: Store, cores: int) -> None:
+        super().__init__(store, cores)
+        self._pool: Any = None
+        self._running: list[Task] = []
+
+    def warm_up(self, libraries: Iterable[str]) -> None:
+        super().warm_up(libraries)
+        if self._pool is None:
+            # loky starts fresh interpreters without importing the caller's script again.
+            from loky import ProcessPoolExecutor
+
+            self._pool = ProcessPoolExecutor(
+                self.cores,
+                initializer=_start,
+                initargs=(os.getpid(), self.libraries),
+                env=dict.fromkeys(THREAD_SETTINGS, "1"),
+            )
+            self._pool.submit(int)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
+
+    async def _execute(self, task: Task, threads: int) -> Any:
+        from loky import BrokenProcessPool
+
+        self.warm_up(self.libraries)
+        self._running.append(task)
+        try:
+            future = self._pool.submit(_perform, task, self.store.root, self.store.fallback, threads)
+            # Shielded: loky fails when it is shut down with a cancelled future in its queue.
+            waiting = asyncio.wrap_future(future)
+            waiting.add_done_callback(lambda done: done.cancelled() or done.exception())
+            return await asyncio.shield(waiting)
+        except BrokenProcessPool as error:
+            labels = "; ".join(dict.fromkeys(each.label for each in self._running))
+            raise RunError(
+                f"A worker crashed or ran out of memory while these ran: {labels}. Finished fits "
+                f"are kept. If memory was short, lower --jobs. ({' '.join(str(error).split())})"
+            ) from None
+        finally:
+            self._running = [each for each in self._running if each is not task]
+
+
+def _start(parent: int, libraries: list[str]) -> None:
+    import loky.process_executor
+
+    # loky takes the growth from fitting a large model for a leak, and would restart the worker.
+    loky.process_executor._USE_PSUTIL = False
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    preload(["foldstack.fitting.task", *libraries])
+
+
+def _exit_with(parent: int) -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            threading.Event().wait(0.25)
+    os._exit(1)
+
+
+def _perform(task: Task, root: Path, fallback: Path | None, threads: int) -> Any:
+    return perform(task, _store(root, fallback), threads)
+
+
+@cache
+def _store(root: Path, fallback: Path | None) -> Store:
+    return Store(root, fallback)

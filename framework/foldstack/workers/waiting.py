@@ -1,0 +1,41 @@
+"""Waiting for many pieces of work at once."""
+
+import asyncio
+from collections.abc import Awaitable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+async def all_of(pieces: Iterable[Awaitable[T]]) -> list[T]:
+    """Their results, in order. The first failure stops the others."""
+    running = [asyncio.ensure_future(piece) for piece in pieces]
+    try:
+        return await asyncio.gather(*running)
+    finally:
+        for piece in running:
+            piece.cancel()
+
+
+def finish(work: Coroutine[Any, Any, T]) -> T:
+    """Run to the end, also in a notebook, whose own event loop is busy running the cell."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _in_thread(work)
+    return asyncio.run(work)
+
+
+def _in_thread(work: Coroutine[Any, Any, T]) -> T:
+    runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+    loop = runner.get_loop()
+    task = loop.create_task(work)
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(loop.run_until_complete, task).result()
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+            thread.submit(runner.close)
