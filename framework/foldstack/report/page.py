@@ -2,29 +2,23 @@
 
 import base64
 import gzip
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import jinja2
 
 from foldstack.report.data import ReportData, known
 from foldstack.report.parts import TEXT_LENGTH, Figure, clip, number
 from foldstack.report.sections import SECTIONS
 
-if TYPE_CHECKING:
-    from jinja2 import Template
-
 
 def render_report(data: ReportData) -> str:
     """The whole page, to be written as UTF-8."""
-    # Packing takes as long as all the rest, and zlib lets other threads run meanwhile.
-    with ThreadPoolExecutor(1) as pool:
-        packing = pool.submit(_packed_plotly)
-        sections = [section for make in SECTIONS if (section := make(data)).parts]
-        return _template().render(
-            title=data.title, results=data.results, sections=sections, plotly=packing.result()
-        )
+    sections = [section for make in SECTIONS if (section := make(data)).parts]
+    return _template().render(
+        title=data.title, results=data.results, sections=sections, plotly=_packed_plotly()
+    )
 
 
 @cache
@@ -38,9 +32,7 @@ def _packed_plotly() -> str:
 
 
 @cache
-def _template() -> "Template":
-    import jinja2
-
+def _template() -> jinja2.Template:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("foldstack.report", "assets"),
         autoescape=True,

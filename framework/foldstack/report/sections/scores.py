@@ -79,6 +79,7 @@ def folds(data: ReportData) -> Section:
         layout = {
             "xaxis": plots.counting_axis("fold", len(numbers)),
             "yaxis": plots.axis(data.results["metric"]),
+            "height": 310 + 16 * len(entries),
         }
         if traces:
             section.parts.append(Figure(title, explanation, traces, layout))
