@@ -192,7 +192,7 @@ def test_rmsle_equals_its_metric_on_its_scale():
 
 def test_targets_that_cannot_be_scored_are_refused():
     metrics.Rmsle().check(regression(0, 1))
-    with pytest.raises(InputError, match="negative target, which 2 .* lowest is -3"):
+    with pytest.raises(InputError, match=r"negative target, which 2 .* lowest is -3"):
         metrics.Rmsle().check(regression(-3, -0.5, 1))
     with pytest.raises(InputError, match="0 in 1 of the rows"):
         metrics.Mape().check(regression(0, 1))

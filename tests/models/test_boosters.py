@@ -160,3 +160,11 @@ def test_constant_features_give_the_mean(model):
     wrapper = model(params=FAST)
     fitted, _ = wrapper.fit_until_stopped(train, train, context("regression"))
     assert_allclose(wrapper.predict(fitted, train.X), 19.5, 1e-5)
+
+
+@pytest.mark.parametrize("model", BOOSTERS)
+def test_a_constant_category_gives_the_class_shares(model):
+    train = Sample(np.zeros((200, 1), np.float32), (np.arange(200) % 4 == 0).astype(int))
+    wrapper = model(params={"n_estimators": 60, "learning_rate": 0.3})
+    fitted = wrapper.fit(train, context("binary", categorical={0: 1}))
+    assert_allclose(wrapper.predict(fitted, np.float32([[0], [np.nan]]))[:, 1], 0.25, atol=0.03)

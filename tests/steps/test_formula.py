@@ -178,3 +178,9 @@ def test_text_cannot_double_without_end():
     define = {f"t{n + 1}": f"t{n} + t{n}" for n in range(60)}
     with pytest.raises(InputError, match="characters"):
         run("formula", table(t0=["ab"]), define=define)
+
+
+def test_a_column_is_placed_at_the_first_formula_that_reads_it():
+    step = STEPS["formula"](define={"a": "x + 1", "b": "a * y", "c": "y - x"})
+    places = {name: step.place_of(name) for name in step.reads()}
+    assert places == {"x": ("define", "a"), "y": ("define", "b")}

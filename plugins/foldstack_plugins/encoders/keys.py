@@ -10,14 +10,13 @@ from foldstack.api import Columns, InputError, Settings, as_list
 from foldstack_plugins.steps.making import gather, key_name, limit_columns
 
 
-def _as_sizes(value: Any) -> Any:
-    sizes = as_list(value)
+def _checked(sizes: Any) -> Any:
     if not sizes or not all(size == "all" or (type(size) is int and size > 0) for size in sizes):
         raise ValueError("Give sizes from 1 up, such as [1, 2, 3], or the word all.")
     return sizes
 
 
-Sizes = Annotated[list[int | Literal["all"]], BeforeValidator(_as_sizes)]
+Sizes = Annotated[list[int | Literal["all"]], BeforeValidator(_checked), BeforeValidator(as_list)]
 
 
 class Keyed(Settings):

@@ -41,7 +41,7 @@ class GeometricMean(MetaLearner):
             return Probabilities.from_logits(Probabilities.to_logits(predictions).mean(axis=0))
         positive = (predictions > 0).all(axis=0)
         geometric = np.exp(np.log(np.where(positive, predictions, 1), dtype=float).mean(axis=0))
-        return np.where(positive, geometric, predictions.mean(axis=0, dtype=float))
+        return np.asarray(np.where(positive, geometric, predictions.mean(axis=0, dtype=float)))
 
 
 @dataclass(frozen=True)

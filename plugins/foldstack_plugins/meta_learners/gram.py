@@ -25,6 +25,17 @@ def error_gram(predictions: Array, target: Target) -> Array:
     return np.asarray(gram / weights.sum())
 
 
+def gram_along(blend: Array, predictions: Array, target: Target) -> Array:
+    """The part of `error_gram` that is a constant, or a multiple of the blend, in each output."""
+    shares = row_weights(target) / row_weights(target).sum()
+    lengths = []
+    for output, truth in enumerate(target.matrix.T):
+        centred = blend[:, output] - shares @ blend[:, output]
+        axes = np.stack([shares, shares * centred / (np.sqrt(shares @ centred**2) or 1)])
+        lengths.append(np.array([axes @ model[:, output] for model in predictions]) - axes @ truth)
+    return np.asarray(np.hstack(lengths) @ np.hstack(lengths).T)
+
+
 def squared_distances(gram: Array) -> Array:
     """The mean squared difference between each two models' predictions."""
     own = gram.diagonal()

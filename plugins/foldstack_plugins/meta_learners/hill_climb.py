@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from pydantic import Field
 
 from foldstack.api import Array, Metric, StackContext, Target
 from foldstack_plugins.meta_learners.blend import ConvexBlend, weighted_sum
-from foldstack_plugins.meta_learners.gram import climb_quadratic, error_gram
+from foldstack_plugins.meta_learners.gram import climb_quadratic, error_gram, gram_along
 from foldstack_plugins.metrics.weighted import effective_rows, median
 
 MAX_ROUNDS = 30
@@ -93,8 +93,12 @@ class Hill:
         if alone.min() < loss:
             weights = np.eye(len(weights))[alone.argmin()]
             blend, loss = weighted_sum(weights, self.predictions), alone.min()
-        stiffness = 0.0
+        stiffness, whole = 0.0, bowl.gram
+        sees_only_order = self.loss(blend / 2) == loss
         for _ in range(MAX_ROUNDS):
+            if sees_only_order:
+                # Shifting or stretching the blend is free, however much squared error objects.
+                bowl = replace(bowl, gram=whole - gram_along(blend, self.predictions, self.target))
             slopes = self.slopes(blend, loss)
             stiffness = stiffness or first_stiffness(weights, slopes, bowl)
             if not 0 < stiffness < math.inf:
@@ -122,7 +126,7 @@ class Hill:
         step = min(0.1, effective_rows(self.target) ** -0.5)
         rest = (1 - step) * blend
         near = [self.loss(rest + np.multiply(m, step, dtype=float)) for m in self.predictions]
-        return (np.array(near) - loss) / step
+        return np.asarray((np.array(near) - loss) / step)
 
 
 def first_stiffness(weights: Array, slopes: Array, bowl: Bowl) -> float:

@@ -58,7 +58,7 @@ class Linear(MetaLearner):
         table -= centres[:, None]
         table *= np.sqrt(weights)
         # The triangular factor poses the same problem in as many rows as there are models.
-        small = np.linalg.qr(table.T, mode="r")
+        small = np.asarray(np.linalg.qr(table.T, mode="r"))
         penalty = max(self.penalty(), LEAST_PENALTY) * variance(target.values, weights)
         small = np.vstack([small, np.sqrt(penalty) * np.eye(models, models + 1)])
         if self.non_negative:

@@ -31,12 +31,12 @@ class AdaBoost(ScikitModel):
         return AdaBoostRegressor if task == "regression" else AdaBoostClassifier
 
     def known_params(self, context: FitContext) -> Collection[str]:
-        of_tree = arguments_of(DecisionTree().learner(context.task))
+        of_tree = arguments_of(DecisionTree(params={}).learner(context.task))
         return {*super().known_params(context), *(OF_TREE + name for name in of_tree)}
 
     def build(self, context: FitContext) -> Any:
         library_depth = 3 if context.task == "regression" else 1
-        tree = DecisionTree().learner(context.task)(max_depth=library_depth)
+        tree = DecisionTree(params={}).learner(context.task)(max_depth=library_depth)
         return self.learner(context.task)(tree).set_params(**self.arguments(context))
 
     def rehearse(self, context: FitContext) -> None:

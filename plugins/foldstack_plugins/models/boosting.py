@@ -106,7 +106,7 @@ class NativeBooster(LibraryModel, Booster):
     def check(self, context: FitContext) -> Iterable[InputError]:
         if context.device == "cuda":
             try:
-                type(self)().check_gpu(context)
+                self.without(self.params).check_gpu(context)
             except Exception as error:  # Each library fails in its own way.
                 message = f"{self.names.library} cannot use a GPU here, so set `device: cpu`."
                 on_cpu = super().check(replace(context, device="cpu"))

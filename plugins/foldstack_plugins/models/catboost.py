@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, ClassVar, Self
 
@@ -101,6 +102,8 @@ class CatBoost(NativeBooster):
             "counter_calc_method": "SkipTest",
         }
         model = _learner(context)(**params)
+        if all(len(np.unique(column)) == 1 for column in train.X.T):
+            train, context = _with_far_row(train), replace(context, categorical={})
         learned = _pool(train, context)
         if watch is None:
             model.fit(learned)
@@ -132,7 +135,7 @@ class CatBoost(NativeBooster):
 
     def importance(self, fitted: Boosted) -> Array:
         changes = fitted.model.get_feature_importance(type="PredictionValuesChange", thread_count=1)
-        return np.nan_to_num(np.asarray(changes)).clip(min=0)
+        return np.asarray(np.nan_to_num(changes).clip(min=0))
 
     def check_gpu(self, context: FitContext) -> None:
         from catboost.utils import get_gpu_device_count
@@ -166,6 +169,17 @@ def _table(X: Array, context: FitContext) -> Any:
         codes = np.nan_to_num(X[:, place], nan=levels).astype(np.int32)
         columns[place] = pd.Categorical.from_codes(codes, range(levels + 1))
     return pd.DataFrame(columns, copy=False)
+
+
+def _with_far_row(rows: Sample) -> Sample:
+    """The library refuses a table of constants. A weightless row gives it something to split."""
+    far = np.full_like(rows.X[:1], np.finfo(np.float32).max)
+    return Sample(
+        np.vstack([np.nan_to_num(rows.X), far]),
+        np.append(rows.y, rows.y[0]),
+        np.append(np.ones(len(rows.y)) if rows.weights is None else rows.weights, 0),
+        None if rows.offset is None else np.vstack([rows.offset, rows.offset[:1]]),
+    )
 
 
 def _pool(rows: Sample, context: FitContext) -> Any:

@@ -68,7 +68,7 @@ class LibraryModel(Model):
     def _worth_suggesting(self, name: str) -> bool:
         """An alias that only respells the main name would hide it."""
         main = self.canonical(name)
-        return name == main or not difflib.get_close_matches(name, [main], cutoff=0.85)
+        return name == main or not difflib.get_close_matches(name, [main], cutoff=0.75)
 
     def _classes(self, context: FitContext) -> Iterator[InputError]:
         weights = self.params.get("class_weight")

@@ -85,11 +85,15 @@ class LightGBM(NativeBooster):
         trees_after = []
 
         def dataset(rows: Sample, reference: Any = None) -> Any:
+            # The library warns of a single column, and wants it flat.
+            offset = rows.offset
+            if offset is not None and offset.shape[1] == 1:
+                offset = offset[:, 0]
             return lightgbm.Dataset(
                 rows.X,
                 rows.y,
                 weight=rows.weights,
-                init_score=rows.offset,
+                init_score=offset,
                 categorical_feature=sorted(context.categorical),
                 reference=reference,
                 params=params,

@@ -84,7 +84,7 @@ class ScikitModel(LibraryModel):
     def importance(self, fitted: Any) -> Array | None:
         estimator = fitted.classifier if isinstance(fitted, Calibrated) else fitted
         if (shares := getattr(estimator, "feature_importances_", None)) is not None:
-            return np.nan_to_num(np.asarray(shares, dtype=float)).clip(min=0)
+            return np.asarray(np.nan_to_num(shares).clip(min=0), dtype=float)
         if self.input_form() == "scaled" and hasattr(estimator, "coef_"):
             return np.asarray(np.abs(np.atleast_2d(estimator.coef_)).mean(axis=0))
         return None

@@ -42,6 +42,6 @@ class Calibrate(PostProcessor):
 
     def apply(self, state: Coefficients | list[Curve], predicted: Array) -> Array:
         if isinstance(state, Coefficients):
-            return Nnls().predict(state, predicted[None])
+            return Nnls(intercept=True).predict(state, predicted[None])
         pairs = zip(predicted.T, state, strict=True)
         return as_probabilities(np.column_stack([np.interp(x, *curve) for x, curve in pairs]))

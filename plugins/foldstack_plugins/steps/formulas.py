@@ -29,12 +29,21 @@ class Formulas(Step):
     )
 
     def reads(self) -> Iterable[str]:
-        names: list[str] = []
+        return list(self._first_readers())
+
+    def place_of(self, column: str) -> tuple[str, ...]:
+        return ("define", self._first_readers()[column])
+
+    def _first_readers(self) -> dict[str, str]:
+        """For each column taken from the table, the first definition that reads it."""
+        readers: dict[str, str] = {}
         defined: list[str] = []
         for name, text in self.define.items():
-            names += [read for read in Formula(text).names if find_column(read, defined) is None]
+            for read in Formula(text).names:
+                if find_column(read, defined) is None:
+                    readers.setdefault(read, name)
             defined.append(name)
-        return list(dict.fromkeys(names))
+        return readers
 
     def fit(self, rows: pd.DataFrame, seed: int) -> list[str]:
         limit_columns(len(self.define), "define")
