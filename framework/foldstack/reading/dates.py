@@ -35,6 +35,7 @@ BY_ORDER = {
     MONTH_FIRST: rf"{MONTH}[-/.]{DAY}[-/.]{YEAR}",
     YEAR_FIRST: r"(?P<year>\d\d)[-/.](?P<month>\d\d)[-/.](?P<day>\d\d)",
 }
+SERIAL, SERIAL_ZERO = r"[1-6]\d{4}(\.\d+)?", np.datetime64("1899-12-30", "us")
 ANY_ORDER = r"\d\d?[-/.]\d\d?[-/.]\d\d.*"
 # Version numbers and scores, such as 1.2.10 and 3-1-12, would pass for dates.
 SHORT_CODE = r"\d[-.]\d\d?[-.]\d\d|\d\d[-.]\d[-.]\d\d"
@@ -53,6 +54,7 @@ def read_dates(text: pa.Array, date_format: str | None) -> dict[str, Array]:
         with suppress(pa.ArrowInvalid):
             text[:8].cast(pa.timestamp("us"))  # Arrow is slow to fail on many cells.
             return {"": text.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)}
+    stated = with_serials(stated, text)
     text = pc.if_else(matches(text, SHORT_CODE), None, pc.utf8_lower(text))
     for pattern in CERTAIN:
         stated = filled_in(stated, text, pattern)
@@ -62,6 +64,15 @@ def read_dates(text: pa.Array, date_format: str | None) -> dict[str, Array]:
     if not date_format and may_start_with_year(text):
         orders.append(YEAR_FIRST)
     return {order: filled_in(stated, text, BY_ORDER[order]) for order in orders}
+
+
+def with_serials(dates: Array, text: pa.Array) -> Array:
+    """The dates, with those still missing read as a spreadsheet's count of days."""
+    serial = matches(text, SERIAL) & np.isnat(dates)
+    seconds = np.round(86_400 * text.filter(serial).cast(pa.float64()).to_numpy())
+    dates = dates.copy()
+    dates[serial] = SERIAL_ZERO + seconds.astype("timedelta64[s]")
+    return dates
 
 
 def order_of(date_format: str) -> str:

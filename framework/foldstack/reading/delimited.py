@@ -6,12 +6,9 @@ because it is strict about quotes and knows the line of a fault.
 
 import codecs
 import csv
-import io
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import IO
 
 import numpy as np
@@ -19,14 +16,21 @@ import pyarrow as pa
 import pyarrow.csv
 
 from foldstack.errors import InputError
-from foldstack.reading.layout import SAMPLE_ROWS, Layout, Row, filled, find_layout, usual_length
+from foldstack.reading.layout import Layout, find_layout, usual_length
+from foldstack.reading.rows import Row
 from foldstack.reading.source import Cells, Source
+from foldstack.reading.spelling import blank_as_null, is_text
+from foldstack.reading.text import (
+    MAX_LINE_BYTES,
+    as_utf8,
+    first_lines,
+    likeliest_separator,
+    next_line,
+    sample_rows,
+)
 
-SEPARATORS = "\t;,|"  # A tie goes to the earlier: commas also stand inside numbers and text.
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**23
 BLOCK_BYTES_PER_COLUMN = 2**13
-SAMPLE_BYTES = 2**18
-MAX_LINE_BYTES = 2**26
 
 
 def delimited_cells(source: Source, file: IO[bytes]) -> Cells:
@@ -50,90 +54,7 @@ def delimited_cells(source: Source, file: IO[bytes]) -> Cells:
         length=max(usual_length(rows[layout.first :])[0], layout.positions[-1] + 1),
         start=start + len("".join(head[:above]).encode()),
     )
-    return Cells(layout.names, text.batches, separator, layout.notes)
-
-
-def as_utf8(source: Source, file: IO[bytes]) -> IO[bytes]:
-    """The file itself where Arrow can take it as it is, or else a converted copy."""
-    encoding = source.options.encoding
-    if encoding is None and is_utf8(file):
-        start = file.read(SAMPLE_BYTES)
-        file.seek(0)
-        if b"\n" in start or b"\r" not in start:
-            return file
-        encoding = "utf-8"
-    data = file.read()
-    try:
-        text = data.decode(encoding or likeliest_encoding(data))
-    except UnicodeError:
-        raise InputError(
-            f"{source.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            f"Save it as UTF-8, or name its encoding, as in {source.key('encoding: cp1251')}."
-        ) from None
-    return io.BytesIO(text.replace("\r\n", "\n").replace("\r", "\n").encode())
-
-
-def is_utf8(file: IO[bytes]) -> bool:
-    try:
-        for _ in codecs.iterdecode(iter(lambda: file.read(2**20), b""), "utf-8"):
-            pass
-    except UnicodeDecodeError:
-        return False
-    finally:
-        file.seek(0)
-    return True
-
-
-def likeliest_encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    return match.encoding if match else "utf-8"
-
-
-def next_line(source: Source, file: IO[bytes]) -> bytes:
-    line = file.readline(MAX_LINE_BYTES)
-    if len(line) == MAX_LINE_BYTES:
-        raise InputError(
-            f"{source.name} has a line longer than the limit of {MAX_LINE_BYTES // 2**20} MiB. "
-            "A table has one row on each line."
-        )
-    return line
-
-
-def first_lines(source: Source, file: IO[bytes]) -> list[str]:
-    lines: list[str] = []
-    while (file.tell() < SAMPLE_BYTES or len(lines) < 10) and (line := next_line(source, file)):
-        lines.append(line.decode())
-    if lines and "\0" in lines[0]:
-        raise InputError(
-            f"{source.name} is not CSV, Excel, Parquet or Feather. If it is text, name its "
-            f"encoding, as in {source.key('encoding: utf-16-le')}."
-        )
-    return lines
-
-
-def sample_rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
-    """The first rows, and the line on which each ends."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows, ends = [], []
-    with suppress(csv.Error):  # The full read reports it, with its line.
-        for row in islice(reader, SAMPLE_ROWS):
-            rows.append(row)
-            ends.append(reader.line_num)
-    return rows, ends
-
-
-def likeliest_separator(lines: list[str]) -> str:
-    """The separator that splits the most rows, and then the one that splits them evenly."""
-
-    def merit(separator: str) -> tuple[int, bool]:
-        rows = [row for row in sample_rows(lines, separator)[0] if filled(row)]
-        if usual_length(rows)[0] < 2:
-            return 0, separator == ","
-        return sum(len(row) > 1 for row in rows), len({len(row) for row in rows[-10:]}) == 1
-
-    return max(SEPARATORS, key=merit)
+    return Cells(layout.names, text.batches, separator, range(len(layout.names)), layout.notes)
 
 
 @dataclass(frozen=True)
@@ -148,12 +69,15 @@ class Delimited:
     """The cells in a usual row, blank ones at its end included."""
     start: int
 
-    def batches(self) -> Iterator[list[pa.Array]]:
+    def batches(self, decimals: Container[int]) -> Iterator[list[pa.Array]]:
         size = max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * self.length)
         start = self.file.seek(self.start)
         counted, above = 0, 0
         while block := self.file.read(size) + next_line(self.source, self.file):
-            columns = None if self.padded else self.by_arrow(block)
+            floats = {at for n, at in enumerate(self.layout.positions) if n in decimals}
+            columns = self.by_arrow(block, floats)
+            if columns is None and floats:
+                columns = self.by_arrow(block, ())
             if columns is None:
                 above += self.lines_between(counted, start)
                 counted = start
@@ -162,15 +86,20 @@ class Delimited:
             yield columns
             start = self.file.tell()
 
-    def by_arrow(self, block: bytes) -> list[pa.Array] | None:
-        names = [str(position) for position in range(self.length)]
+    def by_arrow(self, block: bytes, floats: Container[int]) -> list[pa.Array] | None:
+        if self.padded:
+            return None
+        types = {
+            str(at): pa.float64() if at in floats else pa.string() for at in range(self.length)
+        }
+        chunk = max(len(block) // 4, 2**20)
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(block),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=max(len(block) // 4, 2**20)),
+                pyarrow.csv.ReadOptions(column_names=list(types), block_size=chunk),
                 pyarrow.csv.ParseOptions(delimiter=self.separator),
                 pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()),
+                    column_types=types,
                     null_values=[""],
                     strings_can_be_null=True,
                     check_utf8=False,
@@ -223,6 +152,8 @@ def quotes_close_on_their_lines(block: bytes, rows: int) -> bool:
 
 
 def without_blank_rows(columns: list[pa.Array]) -> list[pa.Array]:
+    if len(columns) == 1 and is_text(columns[0]):  # Here, a line of spaces parses as a row.
+        columns = [blank_as_null(columns[0])]
     if not all(column.null_count for column in columns):
         return columns
     written = np.zeros(len(columns[0]), dtype=bool)

@@ -1,20 +1,17 @@
 """Where the table lies in a grid of text: its header, and the columns that hold something."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from textwrap import shorten
 
 import pyarrow as pa
 
 from foldstack.errors import InputError
-from foldstack.reading.numbers import MISSING
+from foldstack.reading.rows import Row, filled, gives_units, is_data, is_title, names_groups
 from foldstack.reading.source import Source
 
-Row = list[str]
 SAMPLE_ROWS = 100
-NUMBER_OR_DATE = re.compile(r"[-+]?[.,]?\d[\d.,:/ T-]*([eE][-+]?\d+)?Z?")
 
 
 @dataclass(frozen=True)
@@ -36,20 +33,21 @@ class Layout:
                 continue
             if len(row) < width or filled(row[width:]) or filled([row[gap] for gap in gaps]):
                 fix = (
-                    "The file may be cut short: fetch it again, or complete the row."
+                    "If the file is cut short, fetch it again. Else complete or remove the row."
                     if len(row) < width
                     else "Name every column, and quote values that hold the separator."
                 )
                 raise InputError(
-                    f"{source.name}, line {line}: this row has {len(row)} values, "
+                    f"{source.name}, line {line}: the row {shown(row)} has {len(row)} "
+                    f"{'value' if len(row) == 1 else 'values'}, "
                     f"but the table has {len(self.names)} columns. {fix}"
                 )
             kept.append(row)
         return [pa.array([row[at] or None for row in kept], pa.string()) for at in self.positions]
 
 
-def filled(row: Row) -> list[int]:
-    return [position for position, cell in enumerate(row) if cell.strip()]
+def shown(row: Row) -> str:
+    return f'"{shorten(", ".join(row[at][:40] for at in filled(row)), 70, placeholder=" ...")}"'
 
 
 def usual_length(rows: Sequence[Row]) -> tuple[int, int]:
@@ -77,15 +75,17 @@ def find_layout(source: Source, sample: Sequence[Row]) -> Layout:
     header = rows[top]
     if is_data(header, body):
         raise InputError(
-            f"{source.name} seems to have no header: its first row is "
-            f"{', '.join(header[:6])[:100]}{', ...' if len(header) > 6 else ''}. "
+            f"{source.name} seems to have no header: its first row is {shown(header)}. "
             f"Name the columns in order, with {source.key('names: [...]')}."
         )
-    positions = sorted({*filled(header), *(at for at in used if at < filled(header)[-1])})
-    above = [" ".join(rows[at]).strip()[:60] for at in written if at < top]
-    notes = (
-        [f'{source.name}: skipped what stands above the header ("{above[0]}").'] if above else []
-    )
+    named = filled(header)
+    positions = sorted({*named, *(at for at in used if at < named[-1])})
+    notes = []
+    if top > written[0]:
+        notes.append(f"{source.name}: skipped {shown(rows[written[0]])} above the header.")
+    if len(body) > 3 and gives_units(body[0], body[1:]):
+        notes.append(f"{source.name}: skipped {shown(body[0])} below the header: it is no data.")
+        top = written[written.index(top) + 1]
     return Layout([header[at] for at in positions], positions, top + 1, notes)
 
 
@@ -101,46 +101,3 @@ def named_layout(source: Source, names: list[str], rows: list[Row], length: int)
         name.casefold() for name in names
     ]
     return Layout(list(names), list(range(len(names))), top + is_header, [])
-
-
-def is_title(row: Row, used: set[int]) -> bool:
-    """Whether a row is too sparse to be the header of a table with these columns."""
-    cells = filled(row)
-    if row[0].startswith("#") and len(row) < len(used):
-        return True
-    lacks_only_index = used.difference(cells) == {min(used)}
-    return 2 * len(cells) <= len(used) and not lacks_only_index
-
-
-def names_groups(row: Row, below: Row, further: Row) -> bool:
-    """Whether a row with gaps stands above the true header, naming groups of its columns."""
-    return (
-        bool(set(filled(below)[1:]).difference(filled(row)))
-        and not any(map(NUMBER_OR_DATE.fullmatch, below))
-        and any(map(NUMBER_OR_DATE.fullmatch, further))
-    )
-
-
-def is_data(header: Row, body: Sequence[Row]) -> bool:
-    """Whether the supposed header looks like the rows below it."""
-    recurring = 0
-    for position, name in enumerate(header):
-        if name and name not in MISSING and not NUMBER_OR_DATE.fullmatch(name):
-            cells = [row[position] for row in body if position < len(row)]
-            values = [cell for cell in cells if cell and cell not in MISSING]
-            if values and all(map(NUMBER_OR_DATE.fullmatch, values)):
-                return False
-            recurring += name in values
-    if recurring and 2 * recurring >= len(header):
-        return True
-    figures = [name for name in header if NUMBER_OR_DATE.fullmatch(name)]
-    return bool(figures and body) and (recurring > 0 or not label_columns(figures, header))
-
-
-def label_columns(figures: Row, header: Row) -> bool:
-    """Whether the numbers in a header are classes, years or pandas' default column names."""
-    if len(figures) == len(filled(header)):
-        return len(figures) > 1 and figures == [str(n) for n in range(len(figures))]
-    if len(figures) < 2 or not all(re.fullmatch(r"-?\d{1,8}", name) for name in figures):
-        return False
-    return all(int(left) < int(right) for left, right in pairwise(figures))

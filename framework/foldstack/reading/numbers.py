@@ -22,6 +22,7 @@ MISSING = frozenset(
 """Cells that are missing values among numbers or dates. Among text they are levels."""
 MISSING_CELLS = pa.array(sorted(MISSING))
 SPACES = " '\u00a0\u202f\u2009\u2019"
+CURRENCIES = "$€£¥₹"
 GROUPING = {".": ",", ",": "."}
 
 
@@ -31,17 +32,31 @@ def read_numbers(text: pa.Array, decimal: str) -> Array:
     lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if decimal == "." else ""
     whole = rf"(\d+|[1-9]\d{{0,2}}({marks}\d{{3}})+{lakhs})"
     number = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?"
-    text = with_leading_minus(text)
+    text = with_leading_minus(without_unit(text))
     text = pc.if_else(matches(text, rf"[-+]?({number}|(?i:inf(inity)?))"), text, None)
     plain = pc.replace_substring(pc.replace_substring_regex(text, marks, ""), ",", ".")
     return np.asarray(pc.utf8_ltrim(plain, "+").cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def without_unit(text: pa.Array) -> pa.Array:
+    """Amounts without their one currency sign, and percentages as a spreadsheet stores them."""
+    if not matches(text, f".*[%{CURRENCIES}].*").any():
+        return text
+    percent = matches(text, ".+%")
+    if 2 * percent.sum() > len(text):
+        return pc.replace_substring_regex(pc.if_else(percent, text, None), f"[{SPACES}]?%$", "e-2")
+    sign = max(CURRENCIES, key=lambda sign: matches(text, f".*[{sign}].*").sum())
+    return pc.replace_substring_regex(
+        text, f"^([-+(]?)[{sign}][{SPACES}]?|[{SPACES}]?[{sign}]$", r"\1"
+    )
 
 
 def with_leading_minus(text: pa.Array) -> pa.Array:
     """Negative numbers as typesetters and accountants write them, made plain."""
     text = pc.replace_substring(text, "\u2212", "-")
     marked = matches(text, r"\(.+\)|.+-")
-    if marked.any() and not marked.all():
+    # A whole column like (1), (2) holds labels.
+    if marked.any() and not (marked.all() and matches(text, "[^.,]*").all()):
         return pc.replace_substring_regex(text, r"^(?:\((.+)\)|(.+)-)$", r"-\1\2")
     return text
 

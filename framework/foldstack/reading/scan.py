@@ -4,7 +4,8 @@ Numbers that can be read in only one way are stored as they arrive. Any other co
 codes into its distinct spellings, and what those mean is decided once all sources are in.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 from foldstack.api import Array
 from foldstack.reading.numbers import EXACT, MISSING_CELLS, compact, within_range
 from foldstack.reading.source import Cells
-from foldstack.reading.spelling import blank_as_null, is_text, matches, spell_values
+from foldstack.reading.spelling import blank_as_null, canonical, is_text, matches, spell_values
 
 PROBE = 64
 MAYBE_GROUPED = r"[-+]?(\d+|[1-9]\d{0,2}\.\d{3})"
@@ -50,10 +51,10 @@ class Numbers:
         numbers = self.parse(cells)
         if numbers is None:
             return False
-        if np.fmax.reduce(np.abs(numbers), initial=0) >= EXACT:
+        if max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers)) >= EXACT:
             numbers, count = within_range(numbers)
-            rounded = not pa.types.is_floating(cells.type) and (np.abs(numbers) >= EXACT).any()
-            if rounded:
+            stored_as_float = pa.types.is_floating(cells.type) and not self.localised
+            if not stored_as_float and (np.abs(numbers) >= EXACT).any():
                 return False
             self.out_of_range += count
         numbers = compact(numbers)
@@ -77,7 +78,7 @@ class Numbers:
 
     def in_doubt(self, cells: pa.Array) -> bool:
         """Whether a cell is padded, like `007`, or all points may group thousands, like `1.234`."""
-        if cells.null_count == len(cells):
+        if self.has_point or cells.null_count == len(cells):
             return False
         _, offsets, data = cells.buffers()
         width = np.int32 if pa.types.is_string(cells.type) else np.int64
@@ -87,7 +88,7 @@ class Numbers:
         zeros = starts[text[starts] == ord("0")]
         if (text[zeros + 1] - ord("0") < 10).any():
             return True
-        if self.localised and not self.has_point and (text[edges[0] : edges[-1]] == ord(".")).any():
+        if self.localised and (text[edges[0] : edges[-1]] == ord(".")).any():
             written = cells.drop_null()
             if all(matches(part, MAYBE_GROUPED).all() for part in (written[:PROBE], written)):
                 return True
@@ -118,9 +119,8 @@ class Spellings:
 
     def words(self) -> Words:
         spelled = spell_values(pa.chunked_array([part.dictionary for part in self.parts]))
-        merged = (
-            blank_as_null(pc.utf8_trim_whitespace(spelled)).combine_chunks().dictionary_encode()
-        )
+        trimmed = blank_as_null(pc.utf8_trim_whitespace(spelled)).combine_chunks()
+        merged = canonical(trimmed).dictionary_encode()
         lookup = merged.indices.fill_null(-1).to_numpy()
         lookup = lookup.astype(np.min_scalar_type(-len(merged.dictionary) - 1))
         codes, done = [], 0
@@ -139,17 +139,18 @@ class Scan:
 
 def scan(cells: Cells, wanted: Collection[int], spell: Collection[int]) -> Scan:
     """Read the columns at the `wanted` positions, and the exact text of those in `spell`."""
-    localised = cells.separator is not None
-    growing: dict[int, Numbers | Spellings] = {at: Numbers(localised) for at in wanted}
+    growing: dict[int, Numbers | Spellings] = {at: Numbers(at in cells.localised) for at in wanted}
     exact: dict[int, list[pa.Array]] = {at: [] for at in spell}
+    decimals: set[int] = set()
     rows = 0
-    for batch in cells.batches():
+    for batch in read_ahead(cells.batches(decimals)):
         if not len(batch[0]):
             continue
         for at, column in list(growing.items()):
             if column.add(batch[at]):
-                continue
-            if rows:
+                plain = isinstance(column, Numbers) and column.has_point and not column.has_markers
+                (decimals.add if plain and at not in exact else decimals.discard)(at)
+            elif rows:
                 del growing[at]  # Its earlier spellings are gone: read it again below.
             else:
                 growing[at] = Spellings()
@@ -168,10 +169,20 @@ def scan(cells: Cells, wanted: Collection[int], spell: Collection[int]) -> Scan:
     return Scan(columns, spelled, rows)
 
 
+def read_ahead(batches: Iterable[list[pa.Array]]) -> Iterator[list[pa.Array]]:
+    """The batches, each parsed while the one before it is being stored."""
+    remaining = iter(batches)
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, remaining, [])
+        while batch := coming.result():
+            coming = thread.submit(next, remaining, [])
+            yield batch
+
+
 def scan_words(cells: Cells, wanted: Collection[int]) -> dict[int, Words]:
     """Read columns again, for their spellings."""
     columns = {at: Spellings() for at in wanted}
-    for batch in cells.batches() if wanted else ():
+    for batch in cells.batches(()) if wanted else ():
         for at, column in columns.items():
             column.add(batch[at])
     return {at: columns.pop(at).words() for at in wanted}

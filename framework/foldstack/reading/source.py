@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
@@ -102,10 +102,14 @@ class Cells:
     """An open source of any format, whose rows can be gone through more than once."""
 
     names: list[str]
-    batches: Callable[[], Iterable[list[pa.Array]]]
-    """Some rows at a time, as one array per name. A blank cell is null."""
+    batches: Callable[[Container[int]], Iterable[list[pa.Array]]]
+    """Some rows at a time, as one array per name. A blank cell is null.
+
+    The argument holds the columns whose text may be parsed as floats on the way, which is quicker.
+    """
     separator: str | None = None
-    """Set for delimited text, in which the marks in numbers follow the writer's locale."""
+    localised: Container[int] = ()
+    """The columns in which the marks in numbers may follow the writer's locale."""
     notes: list[str] = field(default_factory=list)
 
 

@@ -1,5 +1,6 @@
 """Typed values as a person would write them: `1` and `2016-01-31`, not `1.0` and a midnight."""
 
+import unicodedata
 from typing import Any
 
 import pyarrow as pa
@@ -37,6 +38,17 @@ def coarsest(times: pa.Array) -> pa.Array:
         if rounded.cast(times.type).equals(times):
             return rounded
     return times
+
+
+def canonical(text: pa.Array) -> pa.Array:
+    """Text with composed accents and plain spaces, so that what looks the same is the same."""
+    foreign = pc.invert(pc.string_is_ascii(text))
+    # Arrow's own utf8_normalize does not compose in all supported versions.
+    composed = [
+        unicodedata.normalize("NFC", value).replace("\u00a0", " ")
+        for value in text.filter(foreign).to_pylist()
+    ]
+    return pc.replace_with_mask(text, foreign, pa.array(composed, text.type)) if composed else text
 
 
 def blank_as_null(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

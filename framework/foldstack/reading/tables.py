@@ -1,21 +1,20 @@
 """Reading several sources as tables that agree on names and kinds."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from foldstack.api import Kind, find_column, kind_of
+from foldstack.api import Kind, find_column
 from foldstack.errors import InputError, did_you_mean
 from foldstack.reading.column import Column
 from foldstack.reading.files import open_cells
 from foldstack.reading.header import INDEX_NAMES, checked_names, positions_of, respelled
 from foldstack.reading.scan import scan, scan_words
 from foldstack.reading.settle import Settlement
+from foldstack.reading.slips import note_lookalikes, refuse_totals
 from foldstack.reading.source import Cells, Source, Table
 
 
@@ -49,6 +48,7 @@ def read_tables(
         stated = stated_kinds(sources, known, strict=like is None)
         settlement = Settlement(columns, {**stated, **(like or {})})
         tables = [finished(draft, settlement) for draft in drafts]
+    note_lookalikes(tables)
     pa.default_memory_pool().release_unused()
     return tables
 
@@ -96,18 +96,3 @@ def finished(draft: Draft, settlement: Settlement) -> Table:
     refuse_totals(draft.source, frame)
     notes = [note for column in columns for note in settlement.notes[column]]
     return Table(draft.source.name, frame, draft.spelled, draft.cells.notes + notes)
-
-
-def refuse_totals(source: Source, frame: pd.DataFrame) -> None:
-    """A spreadsheet's last row of sums would pass for a row of data."""
-    label = str(frame.iloc[-1, 0])
-    if len(frame) < 3 or not re.fullmatch(r"(?i)(grand )?(totals?|sum):?", label):
-        return
-    for name, column in frame.items():
-        if kind_of(column) == "numeric":
-            values = column.to_numpy(np.float64)
-            if values[-1] and np.isclose(values[-1], np.nansum(values[:-1])):
-                raise InputError(
-                    f'{source.name}: the last row, "{label}", holds the sum of "{name}". '
-                    "Remove that row."
-                )

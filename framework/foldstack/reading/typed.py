@@ -1,6 +1,6 @@
 """Sources whose columns have types already: Parquet, Feather and DataFrames."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
@@ -80,7 +80,7 @@ def arrow_cells(
     # A stored index comes last, but a reader of the frame saw it first.
     kept.sort(key=lambda position: schema.field(position).name not in indexes)
 
-    def batches() -> Iterator[list[pa.Array]]:
+    def batches(_: Container[int]) -> Iterator[list[pa.Array]]:
         done = 0
         with intact(source):
             for batch in read():

@@ -30,11 +30,17 @@ def workbook_cells(source: Source, file: IO[bytes]) -> Cells:
         raise InputError(
             f"{source.name} cannot be read as a workbook ({error}). Save it again, or as CSV."
         ) from None
-    columns = [spell_column(column) for column in zip(*only_table(source, sheets), strict=True)]
-    rows = [list(row) for row in zip(*columns, strict=True)]
+    columns = list(zip(*only_table(source, sheets), strict=True))
+    rows = [list(row) for row in zip(*map(spell_column, columns), strict=True)]
     layout = find_layout(source, rows[:SAMPLE_ROWS])
     batch = layout.columns(source, enumerate(rows[layout.first :], layout.first + 1))
-    return Cells(layout.names, lambda: [batch], notes=layout.notes)
+    localised = {n for n, at in enumerate(layout.positions) if not has_fractions(columns[at])}
+    return Cells(layout.names, lambda _: [batch], localised=localised, notes=layout.notes)
+
+
+def has_fractions(cells: Sequence[Any]) -> bool:
+    """Whether a point in the column's text comes from a stored number, and not from a typist."""
+    return any(isinstance(cell, float) and not cell.is_integer() for cell in cells)
 
 
 def only_table(source: Source, sheets: Mapping[str, Grid]) -> Grid:

@@ -1,0 +1,49 @@
+"""Slips of hand-made tables that read without a fault, but would mislead a model."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from foldstack.api import kind_of
+from foldstack.errors import InputError
+from foldstack.reading.source import Source, Table
+
+FEW_LEVELS = 100
+SHORTEST_WORD = 3
+"""Shorter levels are codes, in which letter case may carry meaning."""
+
+
+def refuse_totals(source: Source, frame: pd.DataFrame) -> None:
+    """A spreadsheet's last row of sums would pass for a row of data."""
+    label = str(frame.iloc[-1, 0])
+    if len(frame) < 3 or not re.fullmatch(r"(?i)(grand )?(totals?|sum):?", label):
+        return
+    for name, column in frame.items():
+        if kind_of(column) == "numeric":
+            values = column.to_numpy(np.float64)
+            if values[-1] and np.isclose(values[-1], np.nansum(values[:-1])):
+                raise InputError(
+                    f'{source.name}: the last row, "{label}", holds the sum of "{name}". '
+                    "Remove that row."
+                )
+
+
+def note_lookalikes(tables: Sequence[Table]) -> None:
+    """Warn of levels such as `Male` and `male`, within a table or between tables."""
+    seen: dict[str, dict[str, str]] = defaultdict(dict)
+    for table in tables:
+        for name, column in table.frame.select_dtypes("category").items():
+            levels = column.cat.categories
+            for level in levels if len(levels) <= FEW_LEVELS else ():
+                word = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
+                other = seen[name].setdefault(word, level)
+                if other != level and len(word) >= SHORTEST_WORD:
+                    table.notes.append(
+                        f'{table.name}: column "{name}" keeps "{level}" and "{other}" as two '
+                        "levels. If they mean the same, spell them alike."
+                    )
+                    break

@@ -1,0 +1,91 @@
+"""Each saved form gives back the table that was written."""
+
+import datetime
+from unittest.mock import patch
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from foldstack.api import kind_of
+from foldstack.reading import Source, read_tables
+from reading.cells import columns, values
+from reading.forms import FORMS
+
+TABLE = pd.DataFrame(
+    {
+        "Id": ["007", "1e5", "9007199254740993", "a,b", "x;y"],
+        "home_town": ["Zürich", "NA", None, 'the "Old" €', "São Paulo"],
+        "price": [1234.5, -0.25, None, 1234567.125, 1.234],
+        "count": [1001, 20180131, 20180132, -7, 0],
+        "sold": pd.to_datetime(["2016-01-02", "2016-12-31", None, "1999-03-04", "2020-02-29"]),
+        "seen": pd.date_range("2011-01-12", periods=5, freq="13h"),
+    }
+)
+KINDS = dict(zip(TABLE, ["text", "text", "numeric", "numeric", "date", "date"], strict=True))
+SAMPLE = pd.DataFrame({"ParcelId": [10754147, 12, 5], "201610": [0.0] * 3, "201611": [0.5] * 3})
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_form_reads_as_the_table_written(form, tmp_path):
+    clean, saved = FORMS["clean"](TABLE, tmp_path / "a"), FORMS[form](TABLE, tmp_path / "b")
+    _, table = read_tables([Source("a", clean), Source("b", saved)], spell=["id"])
+    assert columns(table.frame) == columns(TABLE)
+    assert {name: kind_of(column) for name, column in table.frame.items()} == KINDS
+    assert values(table.spelled["Id"]) == values(TABLE["Id"])
+    assert bool(table.notes) == (form == "title_rows")
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("frame", [TABLE, SAMPLE], ids=len)
+def test_a_form_needs_no_clean_file_beside_it(form, frame, tmp_path):
+    [table] = read_tables([Source("t", FORMS[form](frame, tmp_path / "t"))])
+    assert list(columns(table.frame).values()) == list(columns(frame).values())
+
+
+WORDS = st.text('abcéß€ ,;"|\t', max_size=6).map(lambda middle: f"w{middle}z")
+CELLS = {
+    "word": WORDS,
+    "whole": st.integers(-(10**12), 10**12),
+    "fraction": st.integers(-(10**9), 10**9).map(lambda cents: cents / 100),
+    "day": st.dates(datetime.date(1970, 1, 1), datetime.date(2060, 1, 1)).map(pd.Timestamp),
+}
+# The first row settles the decimal mark and the order of day and month.
+FIRST = {"word": "w", "whole": 1, "fraction": 0.5, "day": pd.Timestamp("2016-01-31")}
+ROWS = st.lists(
+    st.fixed_dictionaries({name: st.none() | cell for name, cell in CELLS.items()}), max_size=8
+)
+
+
+@settings(max_examples=250, derandomize=True, deadline=None, database=None)
+@given(ROWS, st.permutations(list(CELLS)), st.sampled_from(list(FORMS)), st.sampled_from([30, 999]))
+def test_random_tables_survive_any_form(tmp_path_factory, rows, order, form, block):
+    frame = pd.DataFrame([FIRST, *rows])[order]
+    frame.insert(0, "id", range(len(frame)))
+    path = FORMS[form](frame, tmp_path_factory.getbasetemp() / "random")
+    sizes = {"BLOCK_BYTES": block, "BLOCK_BYTES_PER_COLUMN": 1}
+    with patch.multiple("foldstack.reading.delimited", **sizes):
+        [table] = read_tables([Source("t", path)])
+    assert list(columns(table.frame).values()) == list(columns(frame).values())
+
+
+def test_a_frame_reads_like_its_file_and_is_left_unchanged():
+    frame = TABLE.set_index("Id")
+    [table] = read_tables([Source("t", frame)])
+    assert columns(table.frame) == columns(TABLE)
+    assert frame.equals(TABLE.set_index("Id"))
+
+
+def test_parquet_keeps_a_named_index_and_categories_and_leaves_out_lists(tmp_path):
+    frame = pd.DataFrame({"zip": pd.Categorical(["10", "20"]), "tags": [[1], [2, 3]]})
+    frame.rename_axis("id").to_parquet(tmp_path / "t.parquet")
+    [table] = read_tables([Source("t", tmp_path / "t.parquet")])
+    assert columns(table.frame) == {"id": [0, 1], "zip": ["10", "20"]}
+    assert '"tags"' in table.notes[0]
+
+
+def test_a_workbook_tells_stored_numbers_from_typed_ones(tmp_path):
+    frame = pd.DataFrame({"stored": [1.234, 2.345], "typed": ["1.234", "2.345"], "p": ["0,5", "1"]})
+    [table] = read_tables([Source("t", FORMS["excel"](frame, tmp_path / "t"))])
+    assert columns(table.frame) == {"stored": [1.234, 2.345], "typed": [1234, 2345], "p": [0.5, 1]}
