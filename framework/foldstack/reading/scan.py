@@ -5,7 +5,7 @@ codes into its distinct spellings, and what those mean is decided once all sourc
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -173,7 +173,7 @@ def read_ahead(batches: Iterable[list[pa.Array]]) -> Iterator[list[pa.Array]]:
     """The batches, each parsed while the one before it is being stored."""
     remaining = iter(batches)
     with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, remaining, [])
+        coming: Future[list[pa.Array]] = thread.submit(next, remaining, [])
         while batch := coming.result():
             coming = thread.submit(next, remaining, [])
             yield batch
