@@ -32,19 +32,16 @@ def read_numbers(text: pa.Array, decimal: str) -> Array:
     lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if decimal == "." else ""
     whole = rf"(\d+|[1-9]\d{{0,2}}({marks}\d{{3}})+{lakhs})"
     number = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?"
-    text = with_leading_minus(without_unit(text))
+    text = with_leading_minus(without_currency(text))
     text = pc.if_else(matches(text, rf"[-+]?({number}|(?i:inf(inity)?))"), text, None)
     plain = pc.replace_substring(pc.replace_substring_regex(text, marks, ""), ",", ".")
     return np.asarray(pc.utf8_ltrim(plain, "+").cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
-def without_unit(text: pa.Array) -> pa.Array:
-    """Amounts without their one currency sign, and percentages as a spreadsheet stores them."""
-    if not matches(text, f".*[%{CURRENCIES}].*").any():
+def without_currency(text: pa.Array) -> pa.Array:
+    """Amounts without their one currency sign. Amounts in a second currency stay no numbers."""
+    if not matches(text, f".*[{CURRENCIES}].*").any():
         return text
-    percent = matches(text, ".+%")
-    if 2 * percent.sum() > len(text):
-        return pc.replace_substring_regex(pc.if_else(percent, text, None), f"[{SPACES}]?%$", "e-2")
     sign = max(CURRENCIES, key=lambda sign: matches(text, f".*[{sign}].*").sum())
     return pc.replace_substring_regex(
         text, f"^([-+(]?)[{sign}][{SPACES}]?|[{SPACES}]?[{sign}]$", r"\1"
