@@ -59,10 +59,6 @@ def values_of(text):
     return RecipeSource.parse(LEAST).values | RecipeSource.parse(text).values
 
 
-def as_json(values):
-    return json.loads(json.dumps(values, default=str))
-
-
 @pytest.mark.parametrize(
     ("text", "is_valid"),
     [
@@ -103,7 +99,7 @@ def as_json(values):
 )
 def test_the_schema_judges_as_the_core_does(validator, text, is_valid):
     values = values_of(text)
-    assert validator.is_valid(as_json(values)) == is_valid
+    assert validator.is_valid(values) == is_valid
     try:
         Recipe.model_validate(values, context=Reading(REGISTRY))
     except ValidationError:
@@ -119,13 +115,13 @@ def test_the_schema_takes_a_key_with_nothing_after_it(validator):
 
 def test_the_schema_takes_every_built_in_step(validator):
     steps = [configured(found) for found in REGISTRY.classes.values() if found.kind == "step"]
-    validator.validate(as_json(values_of("seed: 0") | {"features": list(map(as_written, steps))}))
+    validator.validate(values_of("seed: 0") | {"features": list(map(as_written, steps))})
 
 
 def test_the_schema_takes_the_shipped_recipes(validator):
     recipes = [RecipeSource.read(path).values for path in (ROOT / "recipes").rglob("*.yaml")]
     for values in [values_of("seed: 0"), *recipes]:
-        validator.validate(as_json(values))
+        validator.validate(values)
 
 
 def test_a_plugin_is_described_everywhere(validator):

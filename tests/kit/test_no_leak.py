@@ -4,7 +4,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from foldstack.api import Selector, SupervisedStep
@@ -26,7 +26,10 @@ CASES = [
 def test_no_feature_depends_on_its_own_target(found, scheme):
     own_target_seen = []
 
-    @settings(derandomize=True, deadline=None, database=None, max_examples=4)
+    # Shrinking a seed takes minutes, and makes no example simpler.
+    @settings(
+        derandomize=True, deadline=None, database=None, max_examples=4, phases=[Phase.generate]
+    )
     @given(
         seed=st.integers(0, 10**6),
         task=st.sampled_from(found.tasks),

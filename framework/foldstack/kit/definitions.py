@@ -49,6 +49,10 @@ class _AsWritten(GenerateJsonSchema):
         # Settings take a number for a text, such as the column 2016.
         return super().str_schema(schema) | {"type": ["string", "number"]}
 
+    def date_schema(self, schema: Any) -> Schema:
+        # JSON has no type for the date that a YAML parser hands to a validator.
+        return {"format": "date", "not": {"type": ["object", "array", "null"]}}
+
     def function_before_schema(self, schema: Any) -> Schema:
         many = super().function_before_schema(schema)
         if schema["function"]["function"] is as_list:

@@ -43,7 +43,7 @@ def _type(schema: Schema) -> str:
         if options[-1].get("items") == options[0] and len(options) == 2:
             return f"{_type(options[0])} (one, or a list)"
         return " or ".join(dict.fromkeys(map(_type, options)))
-    given = schema.get("type", "anything")
+    given = schema.get("type") or schema.get("format", "anything")
     kind = given[0] if isinstance(given, list) else given
     if kind == "array":
         return f"list of {_type(schema.get('items', {}))}"
