@@ -9,7 +9,8 @@ from foldstack.api.component import ALL_TASKS, Component, Settings
 from foldstack.kit.catalog import catalog
 from foldstack.kit.definitions import Definitions, classes_in
 from foldstack.kit.fields import description_of, fields_of
-from foldstack.recipe.schema import LEARNER, Recipe
+from foldstack.recipe.components import LEARNER
+from foldstack.recipe.schema import Recipe
 from foldstack.registry import KIND_WORDS, Registry
 
 PAGE = Path("docs", "reference.md")

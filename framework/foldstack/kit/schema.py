@@ -5,7 +5,8 @@ from typing import Any
 
 from foldstack.api.component import Component
 from foldstack.kit.definitions import USES, Definitions, Schema, name_in
-from foldstack.recipe.schema import LEARNER, Combiner, ModelEntry, Recipe
+from foldstack.recipe.components import LEARNER
+from foldstack.recipe.schema import Combiner, ModelEntry, Recipe
 from foldstack.registry import KIND_WORDS, Registry
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
