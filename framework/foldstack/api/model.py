@@ -34,6 +34,8 @@ class FitContext:
     device: Device = "cpu"
     categorical: Mapping[int, int] = field(default_factory=dict)
     """For each column of X that holds the codes of a text column, its number of levels."""
+    weighted: bool = False
+    """Whether rows have weights, so that `check` can refuse them before any training."""
 
 
 class Model(Component):

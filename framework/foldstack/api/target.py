@@ -57,7 +57,7 @@ class Target:
         levels = np.array(self.classes, dtype=float)
         return np.asarray(np.searchsorted((levels[1:] + levels[:-1]) / 2, predicted[:, 0]))
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: Array | slice) -> Self:
         outcomes = self.outcomes
         return replace(
             self,

@@ -48,8 +48,12 @@ def cross_fit(
         return _by_refitting(step, rows, target, parts, allowed, seed)
 
     summands, lookups, made = step.summands(target), [], dict[str, Array]()
-    source = _EarlierRows(structure.ranks(seed), summands) if ordered else _OtherParts(parts, allowed, summands)
-    for key in step.keys():
+    source = (
+        _EarlierRows(structure.ranks(seed), summands)
+        if ordered
+        else _OtherParts(parts, allowed, summands)
+    )
+    for key in step.keys():  # noqa: SIM118 (a step is no mapping)
         levels, codes = Levels.learn(rows[key])
         sums, values = source.statistic(step, codes, len(levels))
         lookups.append(step.lookup(key, levels, sums, target))
@@ -58,7 +62,12 @@ def cross_fit(
 
 
 def _by_refitting(
-    step: SupervisedStep, rows: pd.DataFrame, target: Target, parts: Array, allowed: Array, seed: int
+    step: SupervisedStep,
+    rows: pd.DataFrame,
+    target: Target,
+    parts: Array,
+    allowed: Array,
+    seed: int,
 ) -> CrossFitted:
     state = step.fit(rows, target, seed)
 

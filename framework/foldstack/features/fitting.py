@@ -68,7 +68,9 @@ class Fitting:
         return FittedSteps(columns, tuple(fitted))
 
     def _fit(self, written: AnyStep) -> list[FittedStep]:
-        hidden = self._from_target & set(self.train) if isinstance(written, SupervisedStep) else set()
+        hidden = (
+            self._from_target & set(self.train) if isinstance(written, SupervisedStep) else set()
+        )
         visible = self.train.drop(columns=list(hidden)) if hidden else self.train
         step = self._bind(written, visible, dict.fromkeys(hidden, FROM_TARGET))
         if getattr(step, "columns", None) == [] and getattr(written, "columns", None):

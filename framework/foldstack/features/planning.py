@@ -27,11 +27,14 @@ class FeaturePlanner:
         self.dataset, self.scope, self.plan, self.scale = dataset, scope, plan, scale
         self.store = store
         self._shared: dict[str, SharedFeatures] = {}
+        self._folds: dict[tuple[int, Fold], tuple[Steps, FoldFeatures]] = {}
         self._answers: dict[tuple[str, ...], str] = {}
 
     @cached_property
     def holdout_chunk(self) -> Chunk:
-        frame = self.dataset.train.frame[[*filter(None, [self.scope.id_name]), *self.scope.features]]
+        frame = self.dataset.train.frame[
+            [*filter(None, [self.scope.id_name]), *self.scope.features]
+        ]
         return Chunk.of(save_chunk(take(frame, self.plan.holdout), self.store))
 
     def shared(self, steps: Steps) -> SharedFeatures:
@@ -50,12 +53,20 @@ class FeaturePlanner:
         return self._shared[which]
 
     def for_fold(self, steps: Steps, fold: Fold) -> FoldFeatures:
+        # Asked for many times per fit. The steps are held too, so that their id stays theirs.
+        if (id(steps), fold) not in self._folds:
+            self._folds[id(steps), fold] = steps, self._plan_fold(steps, fold)
+        return self._folds[id(steps), fold][1]
+
+    def _plan_fold(self, steps: Steps, fold: Fold) -> FoldFeatures:
         shared, own = self.shared(steps), steps[self._cut(steps) :]
         tests = tuple(self._shared_chunk(shared, chunk) for chunk in self._test_chunks(own))
         answers, seed, scope = self._answers_key(own), self.plan.seed, self.scope
         rest = ([each.step for each in own], seed, tests) if own else ()
         key = key_of("fold", shared.frame_key, answers, fold.train, fold.valid, scope.id_name, rest)
-        return FoldFeatures(key, shared, answers, fold, own, scope.rules, scope.id_name, seed, tests)
+        return FoldFeatures(
+            key, shared, answers, fold, own, scope.rules, scope.id_name, seed, tests
+        )
 
     def _cut(self, steps: Steps) -> int:
         def is_per_fold(step: AnyStep) -> bool:
@@ -109,7 +120,9 @@ class FeaturePlanner:
 
     def _answers_key(self, steps: Steps) -> str:
         train = self.dataset.train
-        names = tuple(outcomes_named([each.step for each in steps], list(self.scope.rules.outcomes)))
+        names = tuple(
+            outcomes_named([each.step for each in steps], list(self.scope.rules.outcomes))
+        )
         if names not in self._answers:
             known = {**dict(train.frame.items()), train.target_name: train.target.values}
             outcomes = table_of({n: known[n] for n in names}, len(train.frame)) if names else None

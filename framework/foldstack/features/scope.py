@@ -63,7 +63,9 @@ def scope_of(recipe: Recipe, splitter: Splitter, dataset: Dataset) -> Scope:
 
 def outcomes_named(steps: Sequence[AnyStep], columns: Sequence[str]) -> list[str]:
     written = [name for step in steps for name in named_columns(step, outcomes=True)]
-    found = (hit for name in written for hit in [find_column(name, columns), *globbed(name, columns)])
+    found = (
+        hit for name in written for hit in [find_column(name, columns), *globbed(name, columns)]
+    )
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -101,7 +103,9 @@ def steps_for(recipe: Recipe, feature_set: str | None, settings: Mapping[str, An
         with at("step_settings", address):
             label, _, key = address.partition(".")
             position = _position(label, [each.step.name for each in steps])
-            steps[position] = PlacedStep(steps[position].place, changed(steps[position].step, key, value))
+            steps[position] = PlacedStep(
+                steps[position].place, changed(steps[position].step, key, value)
+            )
     return tuple(steps)
 
 

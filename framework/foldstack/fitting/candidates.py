@@ -34,6 +34,8 @@ class CrossValidator:
     def __init__(self, features: FeaturePlanner, dispatcher: Dispatcher) -> None:
         self.features, self.dispatcher = features, dispatcher
         self.plan, self.scale, self.store = features.plan, features.scale, features.store
+        train = features.dataset.train
+        self.rows, self.outputs = train.own_rows, train.target.outputs
 
     async def members(self, candidate: Candidate, folds: Sequence[Fold]) -> list[Member]:
         """One for each fold and seed, in that order. Only those that stop early are fitted yet."""
@@ -46,8 +48,7 @@ class CrossValidator:
         """Each row's mean prediction over repeats and seeds; NaN if it is never validated."""
         members = await self.members(candidate, self.plan.folds)
         await self.dispatcher.fill([*self._validation_orders(candidate, members), *also], keep)
-        target = self.features.dataset.train.target
-        totals, counts = np.zeros((len(target), target.outputs)), np.zeros((len(target), 1))
+        totals, counts = np.zeros((self.rows, self.outputs)), np.zeros((self.rows, 1))
         for member in members:
             valid = member.fit.features.fold.valid
             totals[valid] += self.scale.forward(self.store.load(Order(member, VALID).key))
@@ -61,7 +62,7 @@ class CrossValidator:
         else:
             member = await self._member(candidate, fold, self.plan.seed)
         await self.dispatcher.fill(self._validation_orders(candidate, [member]))
-        return spread_out(self.store.load(Order(member, VALID).key), fold.valid, self.plan.structure.rows)
+        return spread_out(self.store.load(Order(member, VALID).key), fold.valid, self.rows)
 
     def _validation_orders(self, candidate: Candidate, members: Sequence[Member]) -> list[Order]:
         # All stages of a shared fit come from one pass over its trees.
@@ -85,7 +86,9 @@ class CrossValidator:
             count = round(count * len(fold.train) / np.mean([len(each.train) for each in advisers]))
         # Under time folds even the point where a fold's own curve ended must not count.
         if own and (count <= len(curves[-1]) or not self.plan.in_time):
-            return Member(await self._fit(candidate, model, fold, seed), min(count, len(curves[-1])))
+            return Member(
+                await self._fit(candidate, model, fold, seed), min(count, len(curves[-1]))
+            )
         return Member(await self._fit(candidate, model.with_trees(max(1, count)), fold, seed))
 
     async def _self_stopped(self, candidate: Candidate, fold: Fold) -> Member:

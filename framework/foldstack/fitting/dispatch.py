@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from foldstack.api.component import Array
 from foldstack.features.tasks import ChunkFeatures, FoldFeatures, SharedFeatures
-from foldstack.fitting.fit import Fit, FitRecord, Member, Order
+from foldstack.fitting.fit import TRAIN, VALID, Fit, FitRecord, Member, Order
 from foldstack.fitting.task import FitTask
 from foldstack.scoring.scale import Scale
 from foldstack.tables.chunks import Chunk
@@ -60,7 +60,8 @@ class Dispatcher:
     async def keep_model(self, fit: Fit) -> None:
         if not self.store.has(fit.model_key):
             await self._make(fit, (), keep=True, again=True)
-        await self.prepare(fit.features)
+        if not self.store.has(fit.features.steps_key):
+            await self.prepare(fit.features)
 
     async def prepare(self, task: FoldFeatures | ChunkFeatures) -> None:
         if isinstance(task, ChunkFeatures) or task.steps:
@@ -84,16 +85,20 @@ class Dispatcher:
             await self.fill(await self.orders(bases, chunks))
         return [self.order(member, chunk) for member in members for chunk in chunks]
 
+    def known_chunk_key(self, shared: SharedFeatures, chunk: Chunk) -> str:
+        return self._chunks[ChunkFeatures(shared.steps_key, chunk).key]
+
     def order(self, member: Member, chunk: Chunk) -> Order:
-        rows = self._chunks[ChunkFeatures(member.fit.features.shared.steps_key, chunk).key]
-        base = member.fit.base
-        return Order(member, rows, base_order=base and self.order(base, chunk))
+        rows, base = self.known_chunk_key(member.fit.features.shared, chunk), member.fit.base
+        return Order(member, rows, base_order=self.order(base, chunk) if base else None)
 
     def mean(self, members: Sequence[Member], chunk: Chunk, scale: Scale) -> Array:
         """Of orders that have been filled."""
         return scale.mean(self.store.load(self.order(member, chunk).key) for member in members)
 
-    async def _make(self, fit: Fit, orders: Sequence[Order], keep: bool, again: bool = False) -> None:
+    async def _make(
+        self, fit: Fit, orders: Sequence[Order], keep: bool, again: bool = False
+    ) -> None:
         self.tally.needed.add(fit.key)
         async with self._locks[fit.key]:
             missing = tuple(order for order in orders if not self.store.has(order.key))
@@ -107,7 +112,9 @@ class Dispatcher:
                 await self._predict(missing)
 
     async def _predict(self, orders: Sequence[Order]) -> None:
-        await self.prepare(orders[0].member.fit.features)
+        features = orders[0].member.fit.features
+        if any(o.rows in (TRAIN, VALID) for o in orders) or not self.store.has(features.steps_key):
+            await self.prepare(features)
         await all_of(self.workers.run(task) for task in self._prediction_tasks(orders))
 
     def _prediction_tasks(self, orders: Sequence[Order]) -> Iterator[FitTask]:

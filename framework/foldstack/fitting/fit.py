@@ -12,11 +12,12 @@ from foldstack.store.keys import component_parts, derived_key, key_of
 
 VALID = "valid"
 TRAIN = "train"
+INPUTS = "inputs"
 
 
 @dataclass(frozen=True)
 class Teaching:
-    """Test rows to add to a fit: their chunks' keys, and those of the predictions that label them."""
+    """Test rows to add to a fit: the keys of their chunks, and of their predicted labels."""
 
     settings: PseudoLabels
     chunks: tuple[str, ...]
@@ -27,7 +28,8 @@ class Teaching:
 class Fit:
     """One model on one fold."""
 
-    label: str
+    name: str
+    """Of its model in the recipe. It has no part in the key."""
     features: FoldFeatures
     model: Model
     scale: Scale
@@ -53,14 +55,18 @@ class Fit:
     ) -> Self:
         parts = {
             **component_parts(model),
-            "data, features or folds": features.key,
+            INPUTS: features.key,
             "target transform": scale,
             "seed or device": (seed, device),
             "starting point": (base and Order(base, TRAIN).key, teaching),
         }
         causes = {cause: key_of(part) for cause, part in parts.items()}
-        label, key = f'model "{name}", {features.fold.label}', derived_key(*causes.values())
-        return cls(label, features, model, scale, seed, device, base, teaching, causes, key)
+        key = derived_key(*causes.values())
+        return cls(name, features, model, scale, seed, device, base, teaching, causes, key)
+
+    @property
+    def label(self) -> str:
+        return f'model "{self.name}", {self.features.fold.label}'
 
     @property
     def model_key(self) -> str:
@@ -95,7 +101,7 @@ class Order:
 
     @property
     def key(self) -> str:
-        start = self.base_order and self.base_order.key
+        start = self.base_order.key if self.base_order else None
         return derived_key(self.member.fit.key, self.member.trees, self.rows, self.limit, start)
 
 

@@ -94,7 +94,7 @@ class FitTask(Task):
         if self.keeps_model:
             store.save(fit.model_key, trained)
         record = FitRecord(seconds, trained.curve, trained.importance(), said)
-        store.save(fit.key, record, causes=fit.causes, model=fit.model.name)
+        store.save(fit.key, record)
         return trained
 
     def _rows(
@@ -123,7 +123,11 @@ class FitTask(Task):
             known = predicted_rows(start[places])
             rows, places, start = take(rows, known), places[known], start[places[known]]
         trained, counts = models[fit.key], [order.member.trees for order in orders]
-        stages = trained.predict(rows, counts, start) if len(rows) else [np.zeros((0, trained.outputs))] * len(counts)
+        stages = (
+            trained.predict(rows, counts, start)
+            if len(rows)
+            else [np.zeros((0, trained.outputs))] * len(counts)
+        )
         for order, values in zip(orders, stages, strict=True):
             if places is not None:
                 values = spread_out(values, places, len(fit.features.fold.train))
@@ -149,9 +153,13 @@ def _with_pseudo_labels(train: Lesson, fit: Fit, store: Store) -> Lesson:
         if known.task != "regression":
             sure = Probabilities.per_class(predicted).max(axis=1) >= settings.confidence
         frames.append(take(fit.features.chunk(chunk, store)[list(train.rows)], sure))
-        values.append((predicted[:, 0] if known.task == "regression" else known.decide(predicted))[sure])
+        values.append(
+            (predicted[:, 0] if known.task == "regression" else known.decide(predicted))[sure]
+        )
     weights = None
     if known.weights is not None or settings.weight != 1:
         own = np.ones(len(known)) if known.weights is None else known.weights
         weights = np.concatenate([own, np.full(sum(map(len, values[1:])), settings.weight)])
-    return Lesson(stacked(frames), Target(np.concatenate(values), known.task, known.classes, weights))
+    return Lesson(
+        stacked(frames), Target(np.concatenate(values), known.task, known.classes, weights)
+    )

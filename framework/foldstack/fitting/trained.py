@@ -53,13 +53,18 @@ class Trained:
         if present is not None and len(present) == 1:
             return replace(blank, curve=np.zeros(1))
         classes = 0 if present is None else len(present)
-        context = replace(context, classes=classes, categorical=inputs.categorical)
+        weighted = train.target.weights is not None
+        context = replace(
+            context, classes=classes, categorical=inputs.categorical, weighted=weighted
+        )
         sample = blank._sample(X, train)
         if valid is None:
             return replace(blank, fitted=model.fit(sample, context))
         assert isinstance(model, Booster)
         watched = blank._sample(inputs.apply(valid.rows), valid)
-        fitted, curve = model.fit_until_stopped(sample, watched if len(watched.y) else sample, context)
+        fitted, curve = model.fit_until_stopped(
+            sample, watched if len(watched.y) else sample, context
+        )
         return replace(blank, fitted=fitted, curve=np.asarray(curve, dtype=float))
 
     def predict(
@@ -89,7 +94,9 @@ class Trained:
         y = np.searchsorted(self.present, target.codes)
         if (known := np.isin(target.codes, self.present)).all():
             return Sample(X, y, target.weights, offset)
-        weights, offset = (None if each is None else each[known] for each in (target.weights, offset))
+        weights, offset = (
+            None if each is None else each[known] for each in (target.weights, offset)
+        )
         return Sample(X[known], y[known], weights, offset)
 
     def _offset(self, start: Array | None) -> Array | None:

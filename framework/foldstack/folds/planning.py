@@ -81,7 +81,9 @@ def _structure(splitter: Splitter, frame: pd.DataFrame, train: TrainingRows) -> 
             raise InputError(f'"{time}" is text, so it has no order. Name a date or a number.')
         times = as_number(frame[time])
         if np.isnan(times).any():
-            raise InputError(f'"{time}" is missing in {np.isnan(times).sum():,} rows. Each needs one.')
+            raise InputError(
+                f'"{time}" is missing in {np.isnan(times).sum():,} rows. Each needs one.'
+            )
     return Structure(len(frame), groups, times)
 
 
@@ -111,7 +113,9 @@ def _seal(share: float | None, structure: Structure, target: Target, seed: int) 
 
 def _verify(repeats: list[list[Split]], rows: int) -> None:
     if not 0 < sum(map(len, repeats)) <= MAX_FOLDS:
-        raise InputError(f"This gives {sum(map(len, repeats)):,} folds. Ask for 1 to {MAX_FOLDS:,}.")
+        raise InputError(
+            f"This gives {sum(map(len, repeats)):,} folds. Ask for 1 to {MAX_FOLDS:,}."
+        )
     for repeat in repeats:
         validated = np.zeros(rows, dtype=bool)
         for fit, valid in repeat:
@@ -148,7 +152,9 @@ def _with_side_file(name: str | None, dataset: Dataset, sources: Sources) -> pd.
     with at("file"):
         [table] = sources.read([name], [dataset.id_name or "id", "id"])
         own = np.flatnonzero(~train.is_extra)
-        id_column = find_column(dataset.id_name or "id", table.spelled) or find_column("id", table.spelled)
+        id_column = find_column(dataset.id_name or "id", table.spelled) or find_column(
+            "id", table.spelled
+        )
         if id_column and train.ids is not None and table.spelled[id_column].is_unique:
             key, theirs, ours = id_column, table.spelled[id_column], train.ids
         elif key := find_column("row", table.frame) or "":

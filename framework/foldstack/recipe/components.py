@@ -1,11 +1,14 @@
 """Field types that turn `use: NAME` and the keys beside it into a component."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from pydantic import PlainValidator, ValidationError, ValidationInfo
 
-from foldstack.api.component import Component
+from foldstack.api.component import Component, Settings
 from foldstack.api.metric import Metric, TargetTransform
 from foldstack.api.model import Model
 from foldstack.api.splitter import Splitter
@@ -14,6 +17,8 @@ from foldstack.api.step import AnyStep
 from foldstack.errors import InputError, did_you_mean
 from foldstack.registry import Registry
 
+LEARNER = "learner"
+"""The field for the keys of an entry that belong to its model or meta-learner."""
 C = TypeVar("C", bound=Component)
 
 
@@ -36,7 +41,9 @@ def build(given: Any, reading: Reading, *kinds: str) -> Component:
         return given
     fields = {"use": given} if isinstance(given, str) else given
     if not isinstance(fields, dict) or not isinstance(fields.get("use"), str):
-        raise ValueError("Name a component here, as in {use: NAME}. `foldstack plugins` lists them.")
+        raise ValueError(
+            "Name a component here, as in {use: NAME}. `foldstack plugins` lists them."
+        )
     try:
         found = reading.registry.find(fields["use"], *kinds)
     except InputError as error:
@@ -47,10 +54,22 @@ def build(given: Any, reading: Reading, *kinds: str) -> Component:
     return found.model_validate(own, context=reading)
 
 
-def as_written(component: Component) -> dict[str, Any]:
-    """The recipe entry that gives this component."""
-    fields = component.model_dump(by_alias=True, exclude_unset=True)
-    return {"use": component.name, **fields}
+def as_written(value: Any) -> Any:
+    """The plain recipe values that give this component, or this part of a recipe."""
+    if isinstance(value, Settings):
+        fields = {"use": value.name} if isinstance(value, Component) else {}
+        for name, info in type(value).model_fields.items():
+            if name in value.model_fields_set and getattr(value, name) != info.default:
+                own = as_written(getattr(value, name))
+                fields = own | fields if name == LEARNER else fields | {info.alias or name: own}
+        return fields
+    if isinstance(value, Mapping):
+        return {key: as_written(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_written(item) for item in value]
+    if isinstance(value, PurePath):
+        return str(value)
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def changed(component: C, key: str, value: Any) -> C:

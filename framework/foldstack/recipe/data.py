@@ -11,7 +11,9 @@ from foldstack.api.formula import Formula
 from foldstack.errors import InputError
 from foldstack.reading import ReadOptions
 
-Aggregate = Literal["mean", "sum", "min", "max", "median", "std", "count", "nunique", "first", "last"]
+Aggregate = Literal[
+    "mean", "sum", "min", "max", "median", "std", "count", "nunique", "first", "last"
+]
 
 
 def _parses(text: str) -> str:
@@ -51,7 +53,9 @@ class Join(Shaping):
 
     file: str = Field(description="The table to join.")
     on: Annotated[
-        dict[str, str], BeforeValidator(_same_names, json_schema_input_type=Any), Field(min_length=1)
+        dict[str, str],
+        BeforeValidator(_same_names, json_schema_input_type=Any),
+        Field(min_length=1),
     ] = Field(description="Key columns, or a mapping from ours to the file's.")
     columns: Names | None = Field(None, description="Which columns to take; by default all.")
     aggregate: dict[Aggregate, Names] = Field(

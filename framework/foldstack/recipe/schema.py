@@ -9,6 +9,7 @@ from foldstack.api.component import Settings, Task
 from foldstack.api.model import Device
 from foldstack.api.space import Space
 from foldstack.recipe.components import (
+    LEARNER,
     UsesCombining,
     UsesMetric,
     UsesModel,
@@ -16,11 +17,11 @@ from foldstack.recipe.components import (
     UsesSplitter,
     UsesStep,
     UsesTransform,
+    as_written,
 )
 from foldstack.recipe.data import Data, Submission
 
 MAX_TRIALS = 10_000
-LEARNER = "learner"
 _lower = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
 
@@ -54,6 +55,10 @@ class Entry(Settings):
     learner_kinds: ClassVar[tuple[str, ...]]
 
     search: Search | None = Field(None, description="Tune its parameters.")
+
+    def fixed(self) -> dict[str, Any]:
+        """The recipe entry that gives this, without its search."""
+        return dict(as_written(self.model_copy(update={"search": None})))
 
     @model_validator(mode="wrap")
     @classmethod
@@ -118,14 +123,16 @@ class Recipe(Settings):
     holdout: float | None = Field(
         None, gt=0, lt=1, description="A share of rows that nothing learns from or selects on."
     )
-    cv: UsesSplitter | None = Field(None, description="By default five folds, stratified for classes.")
+    cv: UsesSplitter | None = Field(
+        None, description="By default five folds, stratified for classes."
+    )
     models: dict[str, ModelEntry] = Field(min_length=1, description="The base models, by name.")
     layers: list[Annotated[dict[str, Combiner], Field(min_length=1)]] = Field(
         [], description="Levels between the base models and `meta`, each with named learners."
     )
     meta: Combiner | None = Field(None, description="By default, weights fitted to the metric.")
     postprocess: list[UsesPostProcessor] = Field([], description="Applied to the stack, in order.")
-    submission: Submission = Field(Submission(), description="The file to hand in.")
+    submission: Submission = Field(Submission.model_construct(), description="The file to hand in.")
     keep_models: bool = Field(True, description="Keep fitted models, for `foldstack predict`.")
     device: Device = Field("cpu", description="Where models that can use a GPU are fitted.")
 

@@ -4,15 +4,17 @@ import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import resources
 from pathlib import Path
 from typing import Any, Self
 
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from foldstack.errors import InputError, InputErrors, Place
 
+SHIPPED = "foldstack_recipes"
 MAX_BYTES = 500_000
 MAX_DEPTH = 40
 MAX_VALUES = 200_000
@@ -26,6 +28,14 @@ class RecipeSource:
     folder: Path = field(default_factory=Path)
     """Where its relative paths start."""
     lines: Mapping[Place, int] = field(default_factory=dict)
+
+    @classmethod
+    def find(cls, path: Path) -> Self:
+        """The file, or else the shipped recipe of this name, whose data folder is the current."""
+        shipped = resources.files(SHIPPED) / f"{path.stem}.yaml"
+        if str(path) == path.stem and not path.is_file() and shipped.is_file():
+            return cls.parse(shipped.read_text(encoding="utf-8"), shipped.name)
+        return cls.read(path)
 
     @classmethod
     def read(cls, path: Path) -> Self:

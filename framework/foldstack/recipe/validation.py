@@ -2,19 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from foldstack.api.columns import as_list
-from foldstack.api.component import Component
+from foldstack.api.component import Component, Settings
 from foldstack.errors import InputError, InputErrors, Mistakes, Place, did_you_mean
-from foldstack.recipe.components import Reading
-from foldstack.recipe.schema import LEARNER, Recipe
+from foldstack.recipe.components import LEARNER, Reading
+from foldstack.recipe.schema import Recipe
 from foldstack.recipe.source import RecipeSource
 from foldstack.registry import Registry
 
+P = TypeVar("P", bound=Settings)
 REPAIR_ROUNDS = 8
 # These stand in for broken parts, so that the names and positions of the others still hold.
 IDLE_STEP = {"use": "drop", "columns": "\0*"}
@@ -51,6 +52,15 @@ def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> V
         if not all(_leave_out(values, place) for place in broken):
             break
     raise InputErrors(mistakes.found)
+
+
+def validate_part(part: type[P], values: dict[str, Any], registry: Registry) -> P:
+    reading = Reading(registry)
+    try:
+        return part.model_validate(values, context=reading)
+    except ValidationError as failure:
+        errors = [(_place(values, error), error) for error in failure.errors()]
+        raise InputErrors(explain(errors, reading)) from None
 
 
 def plugin_files(source: RecipeSource) -> list[str]:

@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from foldstack.api.columns import as_list
+from foldstack.api.model import Model
 from foldstack.api.space import Dimension, Space
+from foldstack.api.stack import MetaLearner
 from foldstack.errors import InputError, Mistakes, did_you_mean
 from foldstack.recipe.schema import MAX_TRIALS, Search
 
@@ -17,6 +19,7 @@ from foldstack.recipe.schema import MAX_TRIALS, Search
 BATCH = 4
 RANDOM_TRIALS = 8
 Point = dict[str, Any]
+_SPACE: TypeAdapter[Space] = TypeAdapter(Space, config=ConfigDict(defer_build=True))
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,9 @@ class Outcome:
     early_losses: tuple[float, ...]
 
 
-def space_of(search: Search, default: Mapping[str, Any]) -> dict[str, Dimension]:
+def space_of(search: Search, learner: Model | MetaLearner) -> dict[str, Dimension]:
     """The recipe's space or else the default one, verified."""
-    space = search.space if search.space is not None else TypeAdapter(Space).validate_python(default)
+    space = search.space if search.space is not None else _default_space(learner)
     mistakes = Mistakes()
     if not space:
         mistakes.add("The space is empty. Name parameters, each with its values.", "space")
@@ -38,9 +41,22 @@ def space_of(search: Search, default: Mapping[str, Any]) -> dict[str, Dimension]
         earlier = list(space)[:position]
         for other in dimension.when:
             if other not in earlier:
-                message = f'"{other}" must stand earlier in the space.{did_you_mean(other, earlier)}'
+                message = (
+                    f'"{other}" must stand earlier in the space.{did_you_mean(other, earlier)}'
+                )
                 mistakes.add(message, "space", name, "when")
     mistakes.raise_any()
+    return space
+
+
+def _default_space(learner: Model | MetaLearner) -> dict[str, Dimension]:
+    """Without what the recipe has fixed."""
+    main_name = learner.canonical if isinstance(learner, Model) else str
+    fixed = {*learner.model_fields_set, *map(main_name, getattr(learner, "params", ()))}
+    space: dict[str, Dimension] = {}
+    for name, dimension in _SPACE.validate_python(learner.space).items():
+        if main_name(name) not in fixed and all(other in space for other in dimension.when):
+            space[name] = dimension
     return space
 
 
@@ -53,7 +69,9 @@ def grid(space: Mapping[str, Dimension]) -> list[Point]:
         points = [
             point | change
             for point in points
-            for change in ([{name: value} for value in values] if _applies(dimension, point) else [{}])
+            for change in (
+                [{name: value} for value in values] if _applies(dimension, point) else [{}]
+            )
         ]
     return points
 
@@ -70,7 +88,7 @@ def corners(space: Mapping[str, Dimension]) -> list[tuple[str, Point]]:
 def propose(
     space: Mapping[str, Dimension], sampler: str, seed: int, past: Sequence[Outcome]
 ) -> list[Point]:
-    """The next batch. It depends on nothing else, so a search resumes exactly as it would have run."""
+    """The next batch. It depends on nothing else, so a search resumes as it would have run."""
     import optuna
     from optuna.samplers import RandomSampler, TPESampler
     from optuna.trial import TrialState, create_trial
@@ -107,9 +125,13 @@ def _suggest(trial: Any, space: Mapping[str, Dimension]) -> Point:
         if each.choices:
             point[name] = each.choices[trial.suggest_categorical(name, range(len(each.choices)))]
         elif _is_whole(each):
-            point[name] = trial.suggest_int(name, each.low, each.high, step=each.step or 1, log=each.log)
+            point[name] = trial.suggest_int(
+                name, each.low, each.high, step=each.step or 1, log=each.log
+            )
         else:
-            point[name] = trial.suggest_float(name, each.low, each.high, step=each.step, log=each.log)
+            point[name] = trial.suggest_float(
+                name, each.low, each.high, step=each.step, log=each.log
+            )
     return point
 
 
@@ -119,10 +141,10 @@ def _distribution(each: Dimension) -> Any:
     # Choices go by position, because Optuna cannot hold lists or mappings.
     if each.choices:
         return distributions.CategoricalDistribution(range(len(each.choices)))
-    bounds: Any = (each.low, each.high, each.log)
+    low, high = each.low or 0, each.high or 0
     if _is_whole(each):
-        return distributions.IntDistribution(*bounds, int(each.step or 1))
-    return distributions.FloatDistribution(*bounds, each.step)
+        return distributions.IntDistribution(int(low), int(high), each.log, int(each.step or 1))
+    return distributions.FloatDistribution(low, high, each.log, each.step)
 
 
 def _encoded(dimension: Dimension, value: Any) -> Any:

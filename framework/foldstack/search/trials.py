@@ -21,6 +21,7 @@ from foldstack.store.provenance import versions
 from foldstack.workers.waiting import all_of
 
 DEFAULT_TRIALS = 20
+GRID_BATCH = 128
 S = TypeVar("S")
 
 
@@ -31,6 +32,9 @@ class Objective(ABC, Generic[S]):
 
     def expect(self, points: Sequence[Point]) -> None:
         """These points are coming, so work may be shared among them."""
+
+    async def release(self, trials: "Sequence[Trial[S]]") -> None:
+        """These are all the trials so far, so what only the poor ones need may go."""
 
     @abstractmethod
     def setting(self, point: Point) -> S: ...
@@ -54,10 +58,22 @@ class Trial(Generic[S]):
     early_losses: list[float] = field(default_factory=list)
     error: InputError | PluginError | None = None
 
+    @property
+    def predictions(self) -> Array:
+        """Of a trial that has finished."""
+        assert self.out_of_fold is not None
+        return self.out_of_fold
+
     def summary(self, judge: Judge) -> dict[str, Any]:
         score = None if self.out_of_fold is None else judge.score(self.out_of_fold)
         reason = {"error": str(self.error)} if self.error else {}
-        return {"trial": self.number, "state": self.state, "score": score, "params": self.point, **reason}
+        return {
+            "trial": self.number,
+            "state": self.state,
+            "score": score,
+            "params": self.point,
+            **reason,
+        }
 
 
 async def run_search(
@@ -73,7 +89,7 @@ async def run_search(
     points = grid(space)[: search.trials] if search.sampler == "grid" else []
     objective.expect(points)
     limit = len(points) or search.trials or (MAX_TRIALS if search.seconds else DEFAULT_TRIALS)
-    size = BATCH if search.prune or search.seconds or not points else limit
+    size = BATCH if search.prune or search.seconds or not points else GRID_BATCH
     trials: list[Trial[S]] = []
     while len(trials) < limit and not (trials and _is_over(search, began)):
         if points:
@@ -84,11 +100,16 @@ async def run_search(
             batch = store.cached(key, partial(propose, space, search.sampler, seed, past))
             objective.expect(batch)
         bars = _bars(trials, objective.early_looks) if search.prune else []
-        new = [Trial[S](len(trials) + n, point) for n, point in enumerate(batch)][: limit - len(trials)]
+        new = [Trial[S](len(trials) + n, point) for n, point in enumerate(batch)][
+            : limit - len(trials)
+        ]
         await all_of(_attempt(trial, objective, judge, bars) for trial in new)
         trials += new
+        await objective.release(trials)
     if all(trial.error for trial in trials) and (error := trials[0].error):
-        raise error if isinstance(error, InputError) else PluginError(f"Every trial failed: {error}")
+        raise (
+            error if isinstance(error, InputError) else PluginError(f"Every trial failed: {error}")
+        )
     return trials
 
 
@@ -115,7 +136,9 @@ def _bars(trials: Sequence[Trial[S]], looks: int) -> list[float]:
     return [float(np.median([np.mean(own[: n + 1]) for own in losses])) for n in range(looks)]
 
 
-async def _attempt(trial: Trial[S], objective: Objective[S], judge: Judge, bars: list[float]) -> None:
+async def _attempt(
+    trial: Trial[S], objective: Objective[S], judge: Judge, bars: list[float]
+) -> None:
     try:
         trial.setting = setting = objective.setting(trial.point)
         for number, bar in enumerate(bars):

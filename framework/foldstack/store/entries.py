@@ -3,7 +3,6 @@
 import io
 import json
 import pickle
-import shutil
 import zipfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +22,7 @@ from foldstack.files import replacing
 
 FORMAT = 1
 REMEMBERED_BYTES = 160 * 2**20
-FACTS, PREDICTIONS, OBJECT, FILE = "about.json", "predictions.parquet", "object.pickle", "file"
+FACTS, PREDICTIONS, OBJECT = "about.json", "predictions.parquet", "object.pickle"
 T = TypeVar("T")
 
 
@@ -52,13 +51,16 @@ class Store:
         present = self.path(key).exists()
         if not (present and self.careful):
             return present
+        return self.is_intact(key) and all(map(self.has, self.facts(key)["parts"]))
+
+    def is_intact(self, key: str) -> bool:
         try:
             with self._open(key) as archive:
                 if archive.testzip() is not None:
                     raise zipfile.BadZipFile
-            return all(map(self.has, self.facts(key)["parts"]))
         except MissingEntry:
             return False
+        return True
 
     def size(self, key: str) -> int:
         try:
@@ -73,6 +75,7 @@ class Store:
     def load(self, key: str) -> Any:
         """The value, which the caller must not change: it may be handed out again."""
         if key in self._remembered:
+            self.used.add(key)
             self._remembered.move_to_end(key)
             return self._remembered[key][0]
         with self._open(key) as archive:
@@ -110,14 +113,6 @@ class Store:
             self.save(key, value, parts(value))
         self.used.update(parts(value))
         return value
-
-    def keep_file(self, key: str, path: Path) -> None:
-        with self._writing(key, FILE, (), {}) as member, path.open("rb") as file:
-            shutil.copyfileobj(file, member, 2**20)
-
-    def restore_file(self, key: str, path: Path) -> None:
-        with self._open(key) as archive, archive.open(FILE) as member, path.open("wb") as file:
-            shutil.copyfileobj(member, file, 2**20)
 
     def discard(self, key: str) -> None:
         self._remembered.pop(key, None)

@@ -17,23 +17,23 @@ from foldstack.store.provenance import core_digest, libraries_of, provenance, ve
 
 def key_of(*parts: Any) -> str:
     """A key for plain values, arrays, tables, settings and components, nested in any way."""
-    digest = xxhash.xxh3_128(core_digest())
+    digest = xxhash.xxh3_128(core_digest().encode())
     _feed(digest, parts)
     return digest.hexdigest()
 
 
 def derived_key(*parts: str | int | None) -> str:
     """A key made from other keys. Unlike `key_of`, it is the same in every later release."""
-    return xxhash.xxh3_128_hexdigest(repr(parts))
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 
 
 def file_key(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def component_parts(component: Component) -> dict[str, Any]:
-    fields = dict(component)
+    fields = _fields(component)
     if isinstance(fields.get("params"), dict):
         fields["params"] = sorted(fields["params"].items())
     return {
@@ -43,21 +43,25 @@ def component_parts(component: Component) -> dict[str, Any]:
     }
 
 
+def _fields(settings: BaseModel) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in type(settings).model_fields}
+
+
 def _feed(digest: xxhash.xxh3_128, value: Any) -> None:
     if isinstance(value, Component):
         _feed(digest, component_parts(value))
     elif isinstance(value, BaseModel):
-        _feed(digest, dict(value))
+        _feed(digest, _fields(value))
     elif isinstance(value, pd.DataFrame | Mapping):
         _feed(digest, ["mapping", *value.items()])
     elif isinstance(value, list | tuple):
-        digest.update(f"[{len(value)}:")
+        digest.update(b"[%d:" % len(value))
         for item in value:
             _feed(digest, item)
     elif isinstance(value, pd.Series | pd.Index):
         _feed(digest, _column_parts(value))
     elif isinstance(value, np.ndarray):
-        digest.update(f"{value.dtype.str}{value.shape}")
+        digest.update(f"{value.dtype.str}{value.shape}".encode())
         digest.update(np.ascontiguousarray(value).ravel().view(np.uint8).data)
     elif dataclasses.is_dataclass(value):
         _feed(digest, [getattr(value, field.name) for field in dataclasses.fields(value)])

@@ -14,6 +14,7 @@ import xxhash
 from foldstack.api.component import Component
 
 CORE = "foldstack"
+WITHOUT_EFFECT_ON_RESULTS = ("cli", "kit", "library", "report", "starting", "testing")
 CORE_LIBRARIES = ("numpy", "pandas")
 # Looking a module's package up in general means reading every installed package's file list.
 PACKAGES = {"sklearn": "scikit-learn"}
@@ -37,11 +38,19 @@ def versions(modules: Iterable[str]) -> dict[str, str]:
     return {top: _version(top) for top in sorted({name.partition(".")[0] for name in modules})}
 
 
+def environment(modules: Iterable[str]) -> dict[str, str]:
+    """The versions that another process needs in order to load what this one has pickled."""
+    python = ".".join(map(str, sys.version_info[:2]))
+    return {"Python": python, **versions([*CORE_LIBRARIES, CORE, *modules])}
+
+
 @cache
 def core_digest() -> str:
-    digest = xxhash.xxh3_128(repr(versions(CORE_LIBRARIES)))
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
+    digest = xxhash.xxh3_128(repr(versions(CORE_LIBRARIES)).encode())
+    root = Path(__file__).parents[1]
+    for path in sorted(root.rglob("*.py")):
+        if path.relative_to(root).parts[0] not in WITHOUT_EFFECT_ON_RESULTS:
+            digest.update(path.read_bytes())
     return digest.hexdigest()
 
 
@@ -59,7 +68,7 @@ def provenance(cls: type[Component]) -> Provenance:
         sources: dict[Path, str] = {}
         _follow(Path(file), base.__module__, sources, libraries)
         for text in sources.values():
-            digest.update(text)
+            digest.update(text.encode())
     return Provenance(digest.hexdigest(), frozenset(libraries))
 
 

@@ -70,7 +70,9 @@ def bind(component: C, offer: Offer) -> C:
 def named_columns(component: Component, outcomes: bool = False) -> list[str]:
     """Every name in the component's column fields, or in its outcome fields."""
     fields = _column_fields(component)
-    return [name for _, value, picks in fields if picks.outcomes == outcomes for name in _texts(value)]
+    return [
+        name for _, value, picks in fields if picks.outcomes == outcomes for name in _texts(value)
+    ]
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -89,7 +91,9 @@ def _column_fields(component: Component) -> Iterator[tuple[str, Any, Picks]]:
 
 @cache
 def _marks(cls: type[Component]) -> dict[str, Picks]:
-    found = {name: _mark([*info.metadata, info.annotation]) for name, info in cls.model_fields.items()}
+    found = {
+        name: _mark([*info.metadata, info.annotation]) for name, info in cls.model_fields.items()
+    }
     return {name: picks for name, picks in found.items() if picks}
 
 

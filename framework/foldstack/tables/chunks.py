@@ -43,6 +43,7 @@ class Chunk:
 class RowsToPredict:
     scenarios: dict[str, list[Chunk]]
     """Without `submission.columns` there is one, named with the empty string."""
+    count: int
     columns: list[str]
     notes: list[str]
 
@@ -93,7 +94,9 @@ def chunk_rows(
     scenarios, assembled = {}, {}
     for scenario, values in (settings or {"": {}}).items():
         with at("submission", "columns", scenario):
-            given = {column: as_column([value], 1)[0].rename(column) for column, value in values.items()}
+            given = {
+                column: as_column([value], 1)[0].rename(column) for column, value in values.items()
+            }
             constants = _like_training(pd.DataFrame(given, index=[0]), kinds)
         # Values that no key depends on are set later, so that scenarios share their chunks.
         early = constants[[column for column in constants if find_column(column, read_early)]]
@@ -106,7 +109,7 @@ def chunk_rows(
         for joiner, count in zip(joiners, unmatched, strict=True)
         if count
     ]
-    return RowsToPredict(scenarios, list(columns), notes)
+    return RowsToPredict(scenarios, len(frame), list(columns), notes)
 
 
 def _like_training(rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:

@@ -51,8 +51,13 @@ class Dataset:
 
 
 def load_dataset(recipe: Recipe, sources: Sources) -> Dataset:
+    key = dataset_key(recipe, sources)
+    return sources.store.cached(key, lambda: _assemble(key, recipe, sources), Dataset.parts)
+
+
+def dataset_key(recipe: Recipe, sources: Sources) -> str:
     data = recipe.data
-    key = key_of(
+    return key_of(
         "dataset",
         _file_keys(recipe, sources),
         data.model_copy(update=dict.fromkeys(["folder", "train", "test", "extra", "read", "join"])),
@@ -61,7 +66,6 @@ def load_dataset(recipe: Recipe, sources: Sources) -> Dataset:
         recipe.task == "regression" and recipe.scores_labels,
         needs_whole_table(recipe),
     )
-    return sources.store.cached(key, lambda: _assemble(key, recipe, sources), Dataset.parts)
 
 
 def needs_whole_table(recipe: Recipe) -> bool:
@@ -135,13 +139,17 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
         if set(values) != set(next(iter(settings.values()))):
             raise InputError("Set the same columns in each.", ("submission", "columns", scenario))
     whole = needs_whole_table(recipe)
-    rows = chunk_rows(test.frame, test.name, data, joiners, settings, dataset.kinds, whole, sources.store)
+    rows = chunk_rows(
+        test.frame, test.name, data, joiners, settings, dataset.kinds, whole, sources.store
+    )
     if sample:
         order = order_of_sample(sample, sample_id, test, test_id) if data.test else None
         ids = sample.spelled[sample_id] if sample_id else None
         found = TestRows(rows, ids, order, list(sample.frame), sample_id, test_id)
     else:
-        found = TestRows(rows, test.spelled[test_id] if test_id else None, None, None, test_id, test_id)
+        found = TestRows(
+            rows, test.spelled[test_id] if test_id else None, None, None, test_id, test_id
+        )
     return replace(dataset, test=found, notes=[*dataset.notes, *rows.notes])
 
 

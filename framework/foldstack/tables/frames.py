@@ -39,7 +39,9 @@ def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     columns = {}
     for name in dict.fromkeys(name for frame in frames for name in frame):
         model = next(frame[name] for frame in frames if name in frame)
-        parts = [frame[name] if name in frame else blank_like(model, len(frame)) for frame in frames]
+        parts = [
+            frame[name] if name in frame else blank_like(model, len(frame)) for frame in frames
+        ]
         if kind_of(model) == "text":
             texts = [part.cat.rename_categories(part.cat.categories.astype(str)) for part in parts]
             columns[name] = union_categoricals(texts, sort_categories=True)

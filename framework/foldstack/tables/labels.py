@@ -13,7 +13,9 @@ MAX_CLASSES = 1000
 
 def regression_values(column: pd.Series, table: str) -> Array:
     if kind_of(column) != "numeric":
-        words = (str(v) for v in distinct(column) if pd.isna(pd.to_numeric(str(v), errors="coerce")))
+        words = (
+            str(v) for v in distinct(column) if pd.isna(pd.to_numeric(str(v), errors="coerce"))
+        )
         raise InputError(
             f'"{column.name}" in {table} holds "{next(words, column.iloc[0])}", which is not a '
             "number. Correct the file, or set task to binary or multiclass.",

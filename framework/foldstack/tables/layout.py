@@ -31,6 +31,16 @@ class Layout:
     cells: dict[str, Cell]
 
 
+@dataclass(frozen=True)
+class Form:
+    """The submission, but for its predictions."""
+
+    layout: Layout
+    rows: int
+    ids: pd.Series | None
+    decimals: int | None
+
+
 def lay_out(
     header: Sequence[str] | None,
     id_column: str | None,
@@ -54,14 +64,17 @@ def lay_out(
     return Layout(list(header), id_column, cells)
 
 
-def _scenario_cells(outputs: list[str], scenarios: Sequence[str], per_class: bool) -> dict[str, Cell]:
+def _scenario_cells(
+    outputs: list[str], scenarios: Sequence[str], per_class: bool
+) -> dict[str, Cell]:
     place = ("submission", "columns")
     if per_class:
         raise InputError("A column cannot hold the probabilities of several classes.", place)
     found = {name: find_column(name, scenarios) for name in outputs}
     if sorted(map(str, found.values())) != sorted(scenarios):
         raise InputError(
-            f"The sample's columns are {_listed(outputs)}, but these are {_listed(scenarios)}.", place
+            f"The sample's columns are {_listed(outputs)}, but these are {_listed(scenarios)}.",
+            place,
         )
     return {name: Cell(str(scenario)) for name, scenario in found.items()}
 
@@ -93,7 +106,9 @@ def _class_cells(outputs: list[str], target: Target, metric: Metric) -> dict[str
 
 def _shared(names: list[str]) -> int:
     letters = zip(*(name.casefold() for name in names), strict=False)
-    return next((n for n, each in enumerate(letters) if len(set(each)) > 1), min(map(len, names), default=0))
+    return next(
+        (n for n, each in enumerate(letters) if len(set(each)) > 1), min(map(len, names), default=0)
+    )
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -106,7 +121,9 @@ def sample_id_column(sample: Table, id_name: str | None) -> str | None:
     return named or (names[0] if len(names) > 1 else None)
 
 
-def order_of_sample(sample: Table, sample_id: str | None, test: Table, test_id: str | None) -> Array | None:
+def order_of_sample(
+    sample: Table, sample_id: str | None, test: Table, test_id: str | None
+) -> Array | None:
     """For each row of the sample, its test row. None if both are in one order."""
     place = ("submission", "sample")
     if sample_id is None or test_id is None:

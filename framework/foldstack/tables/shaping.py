@@ -46,7 +46,7 @@ def _sides(frame: pd.DataFrame, pattern: str) -> dict[str, str]:
 def derived(
     frame: pd.DataFrame, formulas: Mapping[str, str], may_lack: Collection[str] = ()
 ) -> pd.DataFrame:
-    """With the columns that it lacks. Those in `may_lack` are skipped if their inputs are absent."""
+    """With the columns that it lacks. Those in `may_lack` are skipped if inputs are absent."""
     for name, text in formulas.items():
         formula = Formula(text)
         if find_column(name, frame) or (name in may_lack and not can_evaluate(formula, frame)):

@@ -23,14 +23,21 @@ class Sources:
     """What stands in for some names: a frame in memory, or a file elsewhere."""
     _keys: dict[str, str] = field(default_factory=dict)
 
+    def options_for(self, name: str) -> ReadOptions:
+        return next((o for glob, o in self.options.items() if fnmatch(name, glob)), ReadOptions())
+
     def find(self, name: str) -> Source:
-        options = next((o for glob, o in self.options.items() if fnmatch(name, glob)), ReadOptions())
         data = self.given.get(name, self.folder / name)
         if isinstance(data, Path) and not data.is_file():
             others = [path.name for path in data.parent.glob("*") if path.is_file()]
             hint = did_you_mean(data.name, sorted(others)) or " Name the data folder with --data."
             raise InputError(f"There is no file {data}.{hint}")
-        return Source(name, data, options)
+        return Source(name, data, self.options_for(name))
+
+    def paths(self) -> list[Path]:
+        """The files that have been asked for."""
+        found = (self.find(name).data for name in self._keys)
+        return [data for data in found if isinstance(data, Path)]
 
     def key(self, name: str) -> str:
         if name not in self._keys:

@@ -35,6 +35,11 @@ class TrainingRows:
     ids: pd.Series | None
     notes: list[str]
 
+    @property
+    def own_rows(self) -> int:
+        """How many are not extra. Only those are ever predicted."""
+        return int((~self.is_extra).sum())
+
 
 def assemble_training(
     recipe: Recipe, tables: Sequence[Table], id_name: str | None, sources: Sources
@@ -71,7 +76,9 @@ def assemble_training(
     is_extra = positions >= sum(len(table.frame) for table in tables[: len(data.train)])
     if frame[name][~is_extra].nunique() < 2:
         problem = "is the same in every row" if (~is_extra).any() else "has no values"
-        raise InputError(f'"{name}" in {first.name} {problem}: there is nothing to learn.', ("target",))
+        raise InputError(
+            f'"{name}" in {first.name} {problem}: there is nothing to learn.', ("target",)
+        )
 
     target = _target(recipe, frame, name, _spelling(tables, name, positions), first.name)
     ids = _spelling(tables[: len(data.train)], id_name, positions[~is_extra]) if id_name else None
@@ -122,7 +129,9 @@ def _derive(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
 def _unmatched_note(unmatched: int, rows: int, file: str) -> list[str]:
     if unmatched == rows:
         raise InputError(f"No training row has a match in {file}. Are these its keys?", ("on",))
-    return [f"{unmatched:,} of {rows:,} training rows have no match in {file}."] if unmatched else []
+    return (
+        [f"{unmatched:,} of {rows:,} training rows have no match in {file}."] if unmatched else []
+    )
 
 
 def _spelling(tables: Sequence[Table], name: str, positions: Array) -> pd.Series | None:

@@ -27,9 +27,8 @@ class Workers:
         self._free, self._waiting = self.cores, 0
         self._turn, self._gpu, self._released = asyncio.Lock(), asyncio.Lock(), asyncio.Event()
 
-    def warm_up(self, libraries: Iterable[str]) -> None:
-        """Work is coming that needs these modules."""
-        self.libraries = list(libraries)
+    def warm_up(self) -> None:
+        """Work is coming that needs `libraries`."""
 
     def close(self) -> None:
         """Stop at once, whatever is running."""
@@ -59,7 +58,9 @@ class Workers:
             # Lets the tasks made in the same breath line up, before any takes the idle cores.
             await asyncio.sleep(0.002 if self._free > 1 else 0)
             async with self._turn:
-                while not self._free or (self._free < self.cores and not self._has_memory_for(task)):
+                while not self._free or (
+                    self._free < self.cores and not self._has_memory_for(task)
+                ):
                     self._released.clear()
                     await self._released.wait()
                 threads = max(1, self._free // self._waiting) if task.threaded else 1

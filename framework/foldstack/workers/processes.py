@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 import threading
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,7 +14,12 @@ from foldstack.store.entries import Store
 from foldstack.workers.pool import Workers, perform, preload
 from foldstack.workers.task import Task
 
-THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+THREAD_SETTINGS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
 
 
 class ProcessWorkers(Workers):
@@ -24,8 +28,7 @@ class ProcessWorkers(Workers):
         self._pool: Any = None
         self._running: list[Task] = []
 
-    def warm_up(self, libraries: Iterable[str]) -> None:
-        super().warm_up(libraries)
+    def warm_up(self) -> None:
         if self._pool is None:
             # loky starts fresh interpreters without importing the caller's script again.
             from loky import ProcessPoolExecutor
@@ -46,10 +49,12 @@ class ProcessWorkers(Workers):
     async def _execute(self, task: Task, threads: int) -> Any:
         from loky import BrokenProcessPool
 
-        self.warm_up(self.libraries)
+        self.warm_up()
         self._running.append(task)
         try:
-            future = self._pool.submit(_perform, task, self.store.root, self.store.fallback, threads)
+            future = self._pool.submit(
+                _perform, task, self.store.root, self.store.fallback, threads
+            )
             # Shielded: loky fails when it is shut down with a cancelled future in its queue.
             waiting = asyncio.wrap_future(future)
             waiting.add_done_callback(lambda done: done.cancelled() or done.exception())

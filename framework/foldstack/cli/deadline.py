@@ -1,0 +1,43 @@
+"""The last guard of `--time`, for work that cannot be stopped from within."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from foldstack.running.progress import Progress, too_short
+
+# Starting and ending the interpreter, which the clock inside it does not see.
+UNSEEN_SECONDS = 0.15
+OVERRUN = 1.02
+
+
+@contextmanager
+def hard_stop(seconds: float | None, began: float, progress: Progress) -> Iterator[None]:
+    if seconds is None or not 0 < seconds < threading.TIMEOUT_MAX / 2:
+        yield
+        return
+    left = began + OVERRUN * seconds - UNSEEN_SECONDS - time.monotonic()
+    timer = threading.Timer(left, _stop, (seconds, progress))
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _stop(seconds: float, progress: Progress) -> None:
+    import psutil
+
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
+    progress.close()
+    if progress.submitted:
+        print(f"Time is up. The latest stack is in {progress.submitted}.", flush=True)
+    else:
+        print(too_short(seconds), file=sys.stderr, flush=True)
+    os._exit(0 if progress.submitted else 2)

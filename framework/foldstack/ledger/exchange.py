@@ -1,0 +1,195 @@
+"""Folds and predictions as plain tables, to send to a teammate or to take from one."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from foldstack.api.columns import as_number, find_column, kind_of
+from foldstack.api.component import Array
+from foldstack.api.target import Target
+from foldstack.errors import InputError, PluginError
+from foldstack.files import replacing
+from foldstack.fitting.trained import checked
+from foldstack.ledger.blending import Ingredient
+from foldstack.ledger.matching import check_folds, lines_of
+from foldstack.ledger.stored import StoredPredictions
+from foldstack.outputs import names
+from foldstack.reading import Source, Table, read_tables
+from foldstack.scoring.judge import spread_out
+from foldstack.stacking.stack import STACK
+from foldstack.tables.frames import require
+from foldstack.tables.labels import find_label
+from foldstack.tables.layout import Form
+
+
+def export_run(stored: StoredPredictions, folder: Path) -> list[Path]:
+    def predictions(file: str, scenario: str = "") -> dict[str, Array]:
+        return {
+            column: values
+            for model in stored.base_models
+            for column, values in zip(
+                names.column_names(model, stored.target),
+                stored.of(model, file, scenario).T,
+                strict=True,
+            )
+        }
+
+    folds = stored.rows[[name for name in ("id", "row", "fold") if name in stored.rows]]
+    folds = folds.assign(fold=folds["fold"].astype("Int64").mask(folds["fold"] < 0))
+    tables = {
+        "folds.csv": folds,
+        "oof.csv": folds.join(pd.DataFrame(predictions(names.OUT_OF_FOLD))),
+    }
+    if form := stored.form:
+        ids = {} if form.ids is None else {"id": form.ids}
+        scenarios = {
+            cell.scenario and name: cell.scenario for name, cell in form.layout.cells.items()
+        }
+        tables["test_predictions.csv"] = pd.concat(
+            pd.DataFrame(
+                ids | ({"scenario": column} if column else {}) | predictions(names.TEST, scenario)
+            )
+            for column, scenario in scenarios.items()
+        )
+    for name, table in tables.items():
+        with replacing(folder / name) as draft:
+            table.to_csv(draft, index=False)
+    return [folder / name for name in tables]
+
+
+def import_predictions(
+    like: StoredPredictions, oof: Path, test: Path | None
+) -> dict[str, Ingredient]:
+    form, target, results = like.form, like.target, like.run.results
+    in_sample = form.layout.id_column if form else None
+    id_names = ["id", *filter(None, [results["recipe"].get("id"), in_sample])]
+    table = _read(oof, id_names)
+    validated = like.rows["fold"].to_numpy() >= 0
+    lines = _training_lines(like, table, id_names, validated)
+    theirs = pd.factorize(table.frame[_fold_column(table)])[0]
+    check_folds(like.rows["fold"].to_numpy(), np.where(lines < 0, -1, theirs[lines]), table.name)
+    models = _models(
+        table, [*id_names, "row", _fold_column(table), results["target"]], target, oof.stem
+    )
+    on_test = None
+    if test and form:
+        on_test = _test_predictions(
+            _read(test, [*id_names, "scenario"]), id_names, form, models, target
+        )
+    elif test:
+        raise InputError(f"The run {like.run.label} has no test rows to match {test} to.")
+    rows = np.flatnonzero(validated)
+    return {
+        f"{oof.stem}/{model}" if model in (STACK, *names.RESERVED_COLUMNS) else model: Ingredient(
+            {"use": "imported", "params": {}},
+            spread_out(_values(table, columns, lines[rows], target), rows, len(validated)),
+            None,
+            None if on_test is None else on_test[model].__getitem__,
+        )
+        for model, columns in models.items()
+    }
+
+
+def _read(path: Path, exact: list[str]) -> Table:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    return read_tables([Source(str(path), path)], exact)[0]
+
+
+def _first_of(wanted: Iterable[str], among: Iterable[str]) -> str | None:
+    columns = list(among)
+    return next(filter(None, (find_column(name, columns) for name in wanted)), None)
+
+
+def _fold_column(table: Table) -> str:
+    if found := _first_of(["fold", "kfold"], table.frame):
+        return found
+    raise InputError(
+        f'{table.name} needs a column "fold", to show that it was made on the same folds. '
+        "`foldstack export` writes them."
+    )
+
+
+def _training_lines(
+    like: StoredPredictions, table: Table, id_names: list[str], needed: Array
+) -> Array:
+    rows, theirs = like.rows, _first_of(id_names, table.spelled)
+    if theirs and "id" in rows and rows["id"].is_unique:
+        return lines_of(
+            rows["id"], table.spelled[theirs].astype(rows["id"].dtype), table.name, needed
+        )
+    if row := find_column("row", table.frame):
+        return lines_of(rows["row"], table.frame[row], table.name, needed)
+    raise InputError(
+        f'{table.name} needs a column of unique ids, or "row" as `foldstack export` writes it.'
+    )
+
+
+def _models(table: Table, others: list[str], target: Target, default: str) -> dict[str, list[str]]:
+    """Each model's columns, in the order of the classes."""
+    columns = [name for name in table.frame if not find_column(name, others)]
+    if not columns:
+        raise InputError(f"{table.name} has no column of predictions.")
+    by_model: dict[str, dict[str, str]] = {}
+    for column in columns:
+        model, colon, label = column.partition(":")
+        if not colon and target.outputs > 1:
+            model, label = default, column
+        by_model.setdefault(model, {})[label] = column
+    models = {}
+    for model, own in by_model.items():
+        if target.outputs == 1 and list(own) == [""]:
+            models[model] = [own[""]]
+            continue
+        places = {find_label(label, target.classes): column for label, column in own.items()}
+        if len(own) != len(target.classes) or set(places) != set(range(len(target.classes))):
+            raise InputError(
+                f'{table.name} has other classes for "{model}" ({", ".join(own)}) than the run '
+                f"({', '.join(target.classes) or 'none'}). Name the columns MODEL:CLASS."
+            )
+        models[model] = [places[place] for place in range(len(places))][-target.outputs :]
+    return models
+
+
+def _test_predictions(
+    table: Table, id_names: list[str], form: Form, models: dict[str, list[str]], target: Target
+) -> dict[str, dict[str, Array]]:
+    found: dict[str, dict[str, Array]] = {model: {} for model in models}
+    for scenario in {cell.scenario and name for name, cell in form.layout.cells.items()}:
+        lines = np.arange(len(table.frame))
+        if scenario and (column := find_column("scenario", table.spelled)):
+            lines = lines[(table.spelled[column] == scenario).to_numpy(bool, na_value=False)]
+        if form.ids is not None:
+            ids = table.spelled[
+                _first_of(id_names, table.spelled) or require("id", table.frame, table.name)
+            ]
+            lines = lines[
+                lines_of(
+                    form.ids,
+                    ids.iloc[lines].reset_index(drop=True).astype(form.ids.dtype),
+                    table.name,
+                )
+            ]
+        elif len(lines) != form.rows:
+            raise InputError(f"{table.name} has {len(lines):,} rows instead of {form.rows:,}.")
+        rest = [name for name in table.frame if not find_column(name, [*id_names, "scenario"])]
+        for model, columns in models.items():
+            # One model's two files may well call their one column `oof` and `prediction`.
+            own = rest if len(models) == len(columns) == len(rest) == 1 else columns
+            found[model][scenario] = _values(table, own, lines, target)
+    return found
+
+
+def _values(table: Table, columns: list[str], lines: Array, target: Target) -> Array:
+    found = [table.frame[require(name, table.frame, table.name)] for name in columns]
+    if words := [column.name for column in found if kind_of(column) != "numeric"]:
+        raise InputError(f'"{words[0]}" in {table.name} must hold predictions, but is not numeric.')
+    values = np.column_stack([as_number(column) for column in found])[lines]
+    try:
+        return checked(values, len(lines), target.outputs, target.task != "regression")
+    except PluginError as error:
+        raise InputError(
+            f'{table.name}: "{columns[0]}" cannot be used: its model {error}.'
+        ) from None

@@ -1,0 +1,129 @@
+"""What a run keeps in its folder so that it can predict new rows."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from foldstack.api.component import Array
+from foldstack.api.metric import Metric
+from foldstack.api.target import Target
+from foldstack.errors import InputError
+from foldstack.files import replacing
+from foldstack.ledger.records import read_json
+from foldstack.outputs import names
+from foldstack.outputs.folder import drop_entries, link_entries
+from foldstack.outputs.results import as_json
+from foldstack.recipe.data import Data, Submission
+from foldstack.recipe.schema import Recipe
+from foldstack.running.checks import components_of
+from foldstack.running.setup import Setup
+from foldstack.running.voters import Voters
+from foldstack.stacking.stack import FittedStack
+from foldstack.store.entries import FORMAT, Store
+from foldstack.store.keys import derived_key
+from foldstack.store.provenance import environment, libraries_of
+from foldstack.tables.dataset import needs_whole_table
+from foldstack.tables.frames import trimmed
+from foldstack.tables.layout import Form, lay_out
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Predictor:
+    voters: Voters
+    stack: FittedStack
+    libraries: list[str]
+    data: Data
+    submission: Submission
+    folder: Path
+    test_key: str | None
+    no_rows: pd.DataFrame
+    """The training table's columns and their types."""
+    needs_whole_table: bool
+    target_name: str
+    target: Target
+    metric: Metric
+    id_name: str | None
+    """In the test file."""
+    form: Form
+    order: Array | None
+
+    @classmethod
+    def of(cls, setup: Setup, voters: Voters, stack: FittedStack) -> Self:
+        recipe, problem, test = setup.recipe, setup.problem, setup.dataset.test
+        data, id_name = recipe.data, test.id_name if test else setup.dataset.id_name
+        target = problem.target.take(slice(0))
+        layout = lay_out(None, id_name, [], problem.target_name, target, problem.metric)
+        form = problem.form or Form(layout, 0, None, recipe.submission.decimals)
+        order = test.order if test else None
+        return cls(
+            voters,
+            stack,
+            libraries_used(recipe),
+            data,
+            recipe.submission,
+            setup.sources.folder.resolve(),
+            data.test and setup.sources.key(data.test),
+            trimmed(setup.dataset.train.frame.iloc[:0]),
+            needs_whole_table(recipe),
+            problem.target_name,
+            target,
+            problem.metric,
+            id_name,
+            # The ids are needed only to give the original test rows in the sample's order.
+            replace(form, ids=None) if order is None else form,
+            order,
+        )
+
+
+def libraries_used(recipe: Recipe) -> list[str]:
+    return sorted({name for _, each in components_of(recipe) for name in libraries_of(each)})
+
+
+def keep_models(predictor: Predictor, run: str, store: Store, root: Path) -> None:
+    key, keys = derived_key(run, "predictor"), predictor.voters.entries()
+    link_entries(keys, store, root)
+    Store(root).save(key, predictor, keys)
+    manifest = {
+        "format": FORMAT,
+        "run": run,
+        "predictor": key,
+        "versions": environment(predictor.libraries),
+    }
+    with replacing(root / MANIFEST) as draft:
+        draft.write_text(as_json(manifest), encoding="utf-8")
+    drop_entries(root, but=[key, *keys])
+
+
+def forget_models(root: Path) -> None:
+    """An earlier run's models must not pass for this one's."""
+    if (root / MANIFEST).is_file():
+        (root / MANIFEST).unlink()
+        drop_entries(root, but=())
+
+
+@dataclass(frozen=True)
+class KeptModels:
+    root: Path
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, run_folder: Path) -> Self:
+        root, results = run_folder / names.KEPT_MODELS, run_folder / names.RESULTS
+        if not results.is_file():
+            raise InputError(f"{run_folder} is not a finished run: it has no {names.RESULTS}.")
+        manifest = read_json(root / MANIFEST) if (root / MANIFEST).is_file() else {}
+        if manifest.get("run") != read_json(results)["run"]:
+            raise InputError(
+                f"The run in {run_folder} kept no models. Run it without `keep_models: false`."
+            )
+        return cls(root, manifest)
+
+    def changed_versions(self) -> str:
+        then = self.manifest["versions"]
+        now = environment([name for name in then if name != "Python"])
+        changes = (f"{n} {v} (here: {now[n] or 'none'})" for n, v in then.items() if now[n] != v)
+        return ", ".join(changes)

@@ -1,0 +1,117 @@
+"""A finished run's predictions for new rows, with no training."""
+
+import glob
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from foldstack.api.columns import find_column, kind_of
+from foldstack.api.component import Array
+from foldstack.errors import InputError, RunError
+from foldstack.fitting.dispatch import Dispatcher, Tally
+from foldstack.outputs.submission import submission_table
+from foldstack.reading import ReadOptions
+from foldstack.running.keeping import KeptModels, Predictor
+from foldstack.running.options import Options
+from foldstack.stacking.stack import Stacked
+from foldstack.store.entries import Store
+from foldstack.tables.chunks import RowsToPredict, chunk_rows
+from foldstack.tables.joins import Joiner
+from foldstack.tables.layout import Form
+from foldstack.tables.sources import Sources
+from foldstack.workers.waiting import finish
+
+ROWS_WORTH_WORKERS = 20_000
+FRAME_NAME = "the rows to predict"
+
+
+def predict_rows(
+    run_folder: Path, rows: Path | pd.DataFrame, options: Options
+) -> tuple[pa.Table, dict[str, Stacked]]:
+    """The submission for these rows, and for each scenario the predictions behind it."""
+    kept = KeptModels.open(run_folder)
+    with tempfile.TemporaryDirectory(prefix="foldstack-", ignore_cleanup_errors=True) as scratch:
+        store = Store(Path(scratch), fallback=kept.root)
+        store.careful = True
+        if not store.has(kept.manifest["predictor"]):
+            raise InputError(f"The models in {kept.root} are damaged. Run the recipe again.")
+        store.careful = False
+        try:
+            return _predict(store.load(kept.manifest["predictor"]), rows, store, options)
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            if changes := kept.changed_versions():
+                raise RunError(
+                    f"The models in {run_folder} do not load under these library versions. They "
+                    f"were made with {changes}. Install those, or run the recipe again. ({error})"
+                ) from None
+            raise
+
+
+def _predict(
+    predictor: Predictor, given: Path | pd.DataFrame, store: Store, options: Options
+) -> tuple[pa.Table, dict[str, Stacked]]:
+    rows, form, order = _read(predictor, given, store, options)
+    for note in rows.notes:
+        options.progress.note(note)
+    few = options.jobs is None and rows.count <= ROWS_WORTH_WORKERS
+    workers = (replace(options, jobs=1) if few else options).workers(store)
+    workers.libraries = predictor.libraries
+    try:
+        test = finish(predictor.voters.for_test(rows, form, order, Dispatcher(workers, Tally())))
+    finally:
+        workers.close()
+    stacked = {scenario: test.stacked(scenario, predictor.stack) for scenario in test.scenarios}
+    finals = {scenario: each.final for scenario, each in stacked.items()}
+    return submission_table(test.form, finals, predictor.target, predictor.metric), stacked
+
+
+def _read(
+    predictor: Predictor, given: Path | pd.DataFrame, store: Store, options: Options
+) -> tuple[RowsToPredict, Form, Array | None]:
+    data, id_name, form = predictor.data, predictor.id_name, predictor.form
+    name = str(given.absolute()) if isinstance(given, Path) else FRAME_NAME
+    sources = Sources(options.data or predictor.folder, data.read, store)
+    like_test = sources.options_for(data.test or predictor.submission.sample or Path(name).name)
+    read: dict[str, ReadOptions] = {glob.escape(name): like_test, **data.read}
+    sources = replace(sources, options=read, given={**options.tables, name: given})
+    kinds = {column: kind_of(values) for column, values in predictor.no_rows.items()}
+    ids = [*filter(None, [id_name, form.layout.id_column])]
+    try:
+        [table] = sources.read([name], ids, kinds)
+    except InputError:
+        # Alone, a few rows can leave open what the training files settle, such as day and month.
+        if not (training := [file for file in data.train if (sources.folder / file).is_file()]):
+            raise
+        table = sources.read([*training, name], ids, kinds)[-1]
+    found = next(filter(None, (find_column(each, table.spelled) for each in ids)), None)
+    frame = (
+        table.frame.rename(columns={found: id_name})
+        if found and id_name not in table.frame
+        else table.frame
+    )
+    joiners = []
+    for join in data.join:
+        [joined] = sources.read([join.file])
+        joiners.append(Joiner.prepare(join, joined.frame, predictor.no_rows, predictor.target_name))
+    settings, whole = predictor.submission.columns, predictor.needs_whole_table
+    rows = chunk_rows(frame, table.name, data, joiners, settings, kinds, whole, store)
+    needed = {
+        c
+        for fit in predictor.voters.fits()
+        for c in store.load(fit.features.shared.steps_key).columns
+    }
+    if lacking := sorted(needed - set(rows.columns)):
+        raise InputError(
+            f"{table.name} lacks columns that the models need: {', '.join(lacking[:12])}."
+        )
+    if predictor.order is not None and sources.key(name) == predictor.test_key:
+        return rows, form, predictor.order
+    if found is None:
+        header = [column for column in form.layout.header if column != form.layout.id_column]
+        form = replace(form, layout=replace(form.layout, header=header, id_column=None))
+    return rows, replace(form, rows=rows.count, ids=table.spelled[found] if found else None), None

@@ -1,0 +1,163 @@
+"""From a recipe and its files to all that training needs, with every check on the way."""
+
+from dataclasses import dataclass
+
+from foldstack.api.component import Component
+from foldstack.api.splitter import Splitter
+from foldstack.errors import InputErrors, Mistakes, at
+from foldstack.features.planning import FeaturePlanner
+from foldstack.features.scope import Steps, scope_of, steps_for
+from foldstack.fitting.candidates import Candidate
+from foldstack.fitting.dispatch import Dispatcher
+from foldstack.folds.plan import FoldPlan
+from foldstack.folds.planning import plan_folds
+from foldstack.recipe.components import Reading
+from foldstack.recipe.schema import Combiner, Recipe
+from foldstack.recipe.validation import Validated
+from foldstack.registry import Registry
+from foldstack.running import checks
+from foldstack.running.learner_checks import check_learners
+from foldstack.running.suspicions import suspicions
+from foldstack.scoring.problem import Problem
+from foldstack.scoring.scale import Scale
+from foldstack.stacking.fitting import StackDesign
+from foldstack.store.keys import key_of
+from foldstack.tables.dataset import Dataset, load_dataset
+from foldstack.tables.layout import Form, lay_out
+from foldstack.tables.sources import Sources
+from foldstack.workers.waiting import all_of
+
+DEFAULT_META = "hill_climb"
+
+
+@dataclass(frozen=True)
+class Setup:
+    recipe: Recipe
+    registry: Registry
+    sources: Sources
+    features: FeaturePlanner
+    candidates: dict[str, Candidate]
+    design: StackDesign
+    problem: Problem
+    notes: list[str]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.features.dataset
+
+    @property
+    def plan(self) -> FoldPlan:
+        return self.features.plan
+
+
+async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher) -> Setup:
+    recipe, registry = validated.recipe, validated.registry
+    mistakes = Mistakes()
+    mistakes.found += validated.mistakes.found
+    meta = recipe.meta or default_meta(registry)
+    design = StackDesign(recipe.layers, meta, recipe.meta is None, recipe.postprocess)
+    fits_task = checks.check_recipe(recipe, design, mistakes)
+    candidates = _candidates(recipe, mistakes)
+    dataset = planned = None
+    with mistakes.at():
+        dataset = load_dataset(recipe, sources)
+    if dataset and fits_task:
+        with mistakes.at():
+            planned = _plan(recipe, registry, dataset, sources, mistakes)
+    notes: list[str] = []
+    learners = check_learners(recipe, design, candidates, dataset, dispatcher.workers, mistakes)
+    if planned is None:
+        await learners
+        raise InputErrors(mistakes.found)
+    features, problem = planned
+    checks.check_depth(design, len(recipe.models), problem, mistakes)
+    await all_of([learners, _try_features(features, candidates, dispatcher, notes, mistakes)])
+    mistakes.raise_any()
+    doubts = suspicions(
+        features.dataset, features.scope, len(features.plan.repeats[0]), sources.store
+    )
+    notes = list(dict.fromkeys([*features.dataset.notes, *features.scope.notes, *notes, *doubts]))
+    return Setup(recipe, registry, sources, features, candidates, design, problem, notes)
+
+
+def default_meta(registry: Registry) -> Combiner:
+    return Combiner.model_validate(DEFAULT_META, context=Reading(registry))
+
+
+def _candidates(recipe: Recipe, mistakes: Mistakes) -> dict[str, Candidate]:
+    candidates, shared = {}, dict[str, Steps]()
+    for name, entry in recipe.models.items():
+        steps = steps_for(recipe, None, {})
+        with mistakes.at("models", name):
+            steps = steps_for(recipe, entry.features, entry.step_settings)
+        device = entry.device or (recipe.device if entry.learner.uses_gpu else "cpu")
+        settled = entry.model_copy(update={"device": None if device == "cpu" else device})
+        steps = shared.setdefault(repr((entry.features, entry.step_settings)), steps)
+        candidates[name] = Candidate(name, settled, steps)
+    return candidates
+
+
+def _plan(
+    recipe: Recipe, registry: Registry, dataset: Dataset, sources: Sources, mistakes: Mistakes
+) -> tuple[FeaturePlanner, Problem]:
+    default = "kfold" if recipe.task == "regression" else "stratified_kfold"
+    splitter: Component = recipe.cv or registry.find(default, "splitter")()
+    assert isinstance(splitter, Splitter)
+    store, train, test = sources.store, dataset.train, dataset.test
+    scorable = checks.check_target(recipe, train.target, mistakes)
+    form = None
+    if test:
+        with mistakes.at():
+            scenarios = list(recipe.submission.columns)
+            layout = lay_out(
+                test.header,
+                test.id_column,
+                scenarios,
+                train.target_name,
+                train.target,
+                recipe.metric,
+            )
+            form = Form(layout, test.rows.count, test.ids, recipe.submission.decimals)
+    with at("cv", "file"):
+        side_file = (name := splitter.side_file()) and sources.key(name)
+    key = key_of("plan", splitter, recipe.holdout, recipe.seed, dataset.key, side_file)
+    plan = store.cached(
+        key, lambda: plan_folds(splitter, recipe.holdout, recipe.seed, dataset, sources)
+    )
+    scale = Scale.of(recipe.metric) if scorable else Scale()
+    features = FeaturePlanner(dataset, scope_of(recipe, splitter, dataset), plan, scale, store)
+    own, groups = train.own_rows, plan.structure.groups
+    problem = Problem(
+        train.target_name,
+        train.target.take(slice(own)),
+        recipe.metric,
+        recipe.also_report,
+        recipe.seed,
+        train.positions[:own],
+        train.ids,
+        plan.fold_of_row[:own],
+        plan.holdout,
+        None if groups is None else groups[:own],
+        plan.level_two,
+        form,
+    )
+    return features, problem
+
+
+async def _try_features(
+    features: FeaturePlanner,
+    candidates: dict[str, Candidate],
+    dispatcher: Dispatcher,
+    notes: list[str],
+    mistakes: Mistakes,
+) -> None:
+    """One fold's features for each model, which shows every wrong column."""
+
+    async def attempt(candidate: Candidate) -> None:
+        with mistakes.at():
+            task = features.for_fold(candidate.steps, features.plan.folds[0])
+            await dispatcher.prepare(task)
+            notes.extend(task.shared.notes)
+            notes.extend(features.store.facts(task.key)["notes"] if task.steps else ())
+
+    await all_of(map(attempt, {id(each.steps): each for each in candidates.values()}.values()))

@@ -1,0 +1,162 @@
+"""Workers of a Dask cluster. They share no files with us, so entries travel as bytes."""
+
+import asyncio
+import logging
+import shutil
+import threading
+import uuid
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from foldstack.errors import InputError, RunError
+from foldstack.files import replacing
+from foldstack.store.entries import MissingEntry, Store, entry_path
+from foldstack.store.provenance import core_digest, environment
+from foldstack.workers.pool import Workers, perform, preload
+from foldstack.workers.task import Task
+
+CONNECT_SECONDS = 5
+WORKER_WAIT_SECONDS = 10
+ATTEMPTS = 4
+# A second task per thread waits at the worker, so that none idles while results travel.
+TASKS_PER_THREAD = 2
+
+
+class ClusterWorkers(Workers):
+    def __init__(self, store: Store, address: str) -> None:
+        self._client, self._address = _connect(address), address
+        try:
+            self._wait_for_a_worker()
+        except RunError:
+            self._client.close()
+            raise
+        super().__init__(store, TASKS_PER_THREAD * sum(self._client.nthreads().values()))
+        self._name = f"foldstack-{uuid.uuid4().hex}"
+        self._sent: dict[str, Any] = {}
+        self._sending = threading.Lock()
+        self._threads = ThreadPoolExecutor(self.cores)
+
+    def close(self) -> None:
+        with suppress(Exception):  # The scheduler may be what has failed.
+            self._client.run(_forget, self._name, wait=True, on_error="ignore")
+        self._client.close()
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def warm_up(self) -> None:
+        ours = _environment(self.libraries)
+        try:
+            answers = self._client.run(_environment, self.libraries)
+        except Exception as error:
+            raise RunError(f"The cluster's workers cannot load foldstack: {error!r}") from None
+        for worker, theirs in answers.items():
+            _compare(ours, theirs, worker)
+
+    def _has_memory_for(self, task: Task) -> bool:
+        return True  # Dask watches its workers' memory.
+
+    async def _execute(self, task: Task, threads: int) -> Any:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._attempt, task)
+
+    def _attempt(self, task: Task) -> Any:
+        from distributed import KilledWorker
+
+        job = (cloudpickle.dumps(task), self._name, self.libraries, _environment(self.libraries))
+        for _ in range(ATTEMPTS):
+            try:
+                inputs = {key: self._send(key) for key in task.reads()}
+                result, made = self._await(self._client.submit(_perform, *job, inputs, pure=False))
+            except CancelledError:
+                continue  # An input went down with a worker, and is sent again.
+            except KilledWorker:
+                break
+            for key, raw in made.items():
+                _write(self.store, key, raw)
+            return cloudpickle.loads(result)
+        raise RunError(f"Workers keep dying while they run {task.label}. Finished fits are kept.")
+
+    def _await(self, future: Any) -> Any:
+        while True:
+            try:
+                return future.result(timeout=WORKER_WAIT_SECONDS)
+            except TimeoutError:
+                self._wait_for_a_worker()
+
+    def _send(self, key: str) -> Any:
+        with self._sending:
+            if key not in self._sent or self._sent[key].status != "finished":
+                self._wait_for_a_worker()
+                if not self.store.is_intact(key):
+                    raise MissingEntry(f"{self.store.path(key)} is missing or damaged.")
+                [self._sent[key]] = self._client.scatter(
+                    [self.store.path(key).read_bytes()], hash=False
+                )
+            return self._sent[key]
+
+    def _wait_for_a_worker(self) -> None:
+        try:
+            self._client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        except Exception:
+            raise RunError(
+                f"The cluster at {self._address} has no worker, or has gone away. "
+                f"Start one with `dask worker {self._address}`. Finished fits are kept."
+            ) from None
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--cluster needs Dask: pip install 'foldstack[dask]'") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}: {error}. Start one with `dask scheduler`, "
+            "and give --cluster the address that it prints."
+        ) from None
+
+
+def _environment(libraries: list[str]) -> dict[str, str]:
+    return {**environment(libraries), "the foldstack build": core_digest()}
+
+
+def _compare(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:
+    for name, version in ours.items():
+        if theirs[name] != version:
+            raise RunError(
+                f"The worker {worker} has {name} {theirs[name] or 'not at all'}, but this machine "
+                f"has {version}. Install the same versions on all machines."
+            )
+
+
+def _write(store: Store, key: str, raw: bytes) -> None:
+    with replacing(entry_path(store.root, key)) as draft:
+        draft.write_bytes(raw)
+
+
+def _perform(
+    task: bytes, name: str, libraries: list[str], expected: dict[str, str], inputs: dict[str, bytes]
+) -> tuple[bytes, dict[str, bytes]]:
+    from distributed import get_worker
+    from threadpoolctl import threadpool_limits
+
+    worker = get_worker()
+    _compare(expected, _environment(libraries), worker.address)
+    preload(libraries)
+    threadpool_limits(1)
+    store = Store(Path(worker.local_directory, name))
+    for key, raw in inputs.items():
+        if not store.has(key):
+            _write(store, key, raw)
+    result = perform(cloudpickle.loads(task), store, 1)
+    made = {key: store.path(key).read_bytes() for key in store.used - set(inputs)}
+    return cloudpickle.dumps(result), made
+
+
+def _forget(name: str, dask_worker: Any) -> None:
+    shutil.rmtree(Path(dask_worker.local_directory, name), ignore_errors=True)
