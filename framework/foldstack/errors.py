@@ -65,7 +65,7 @@ def blame(culprit: str) -> Iterator[None]:
         raise PluginError(f"{culprit}: {error}") from error
     except (InputError, RunError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # An exit with status 0 would pass for success.
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise
         frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -1,6 +1,7 @@
 """Finds components: in installed packages, in the recipe's plugin files, or given as classes."""
 
 import inspect
+import os
 import sys
 from collections.abc import Iterable
 from importlib.metadata import entry_points
@@ -48,10 +49,10 @@ class Registry:
             self._add(given, "the plugins argument")
 
     def load_file(self, path: Path) -> None:
+        if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for an overlong name.
+            raise InputError(f"There is no plugin file {path}.")
         try:
             module = _import_file(path)
-        except FileNotFoundError:
-            raise InputError(f"There is no plugin file {path}.") from None
         except (Exception, SystemExit) as error:
             raise InputError(f"The plugin {path} failed to import: {error!r}") from None
         self._register(module, str(path))

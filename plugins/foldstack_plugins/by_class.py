@@ -24,8 +24,15 @@ OUTSIDE_WORDS = {
 OUTSIDE_NAMES = {"input_borders", "output_borders", "allow_writing_files", "save_snapshot"}
 
 
-def load_class(dotted_name: str, methods: Sequence[str]) -> type:
-    """The estimator class of this name, from an installed package built on scikit-learn."""
+def modules_of(dotted_name: str) -> list[str]:
+    """For `Component.imports`, whose modules the core imports: none for a name that is refused."""
+    try:
+        return [_allowed_module(dotted_name)]
+    except InputError:
+        return []
+
+
+def _allowed_module(dotted_name: str) -> str:
     parts = dotted_name.split(".")
     if len(parts) < 2 or not all(part.isidentifier() for part in parts):
         raise InputError(
@@ -34,7 +41,12 @@ def load_class(dotted_name: str, methods: Sequence[str]) -> type:
     if any(part.startswith("_") or part in SCRIPTS for part in parts):
         raise InputError(f'"{dotted_name}" is not a public name. Use the documented one.')
     _check_package(parts[0])
-    module_name, class_name = dotted_name.rsplit(".", 1)
+    return dotted_name.rpartition(".")[0]
+
+
+def load_class(dotted_name: str, methods: Sequence[str]) -> type:
+    """The estimator class of this name, from an installed package built on scikit-learn."""
+    module_name, class_name = _allowed_module(dotted_name), dotted_name.rpartition(".")[2]
     try:
         module = importlib.import_module(module_name)
         found = getattr(module, class_name, None)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from foldstack.errors import InputError, InputErrors, Place
@@ -18,7 +18,8 @@ SHIPPED = "foldstack_recipes"
 MAX_BYTES = 500_000
 MAX_DEPTH = 40
 MAX_VALUES = 200_000
-"""Counted with every alias expanded."""
+MAX_CHARACTERS = 10_000_000
+"""Values and characters are counted with every alias expanded."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,10 @@ class RecipeSource:
             root = yaml.compose(text)
             if not isinstance(root, MappingNode):
                 raise InputError("a recipe is a mapping with keys such as task, target and models.")
-            _note_lines(root, (), lines)
+            if _note_lines(root, (), lines) > MAX_CHARACTERS:
+                raise InputError(
+                    f"with its aliases expanded, it has over {MAX_CHARACTERS:,} characters."
+                )
             values = yaml.constructor.construct_document(root)
         except MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
@@ -67,7 +71,7 @@ class RecipeSource:
             raise InputError(f"{name}: nested more than {MAX_DEPTH} deep.") from None
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        except (YAMLError, ValueError, TypeError, LookupError, AssertionError) as error:
+        except Exception as error:  # ruamel lets built-in errors of many kinds through.
             raise InputError(f"{name}: not valid YAML: {error}") from None
         return cls(values, name, folder, lines)
 
@@ -112,12 +116,13 @@ def _decode(raw: bytes, name: str) -> str:
     return str(best)
 
 
-def _note_lines(node: Node, place: Place, lines: dict[Place, int]) -> None:
+def _note_lines(node: Node, place: Place, lines: dict[Place, int]) -> int:
+    """Returns how many characters the node holds."""
     if len(place) > MAX_DEPTH:
         raise RecursionError
     if isinstance(node, ScalarNode):
-        return
-    is_mapping = isinstance(node, MappingNode)
+        return len(node.value)
+    is_mapping, characters = isinstance(node, MappingNode), 0
     for position, item in enumerate(node.value):
         key, value = item if is_mapping else (item, item)
         if is_mapping and not isinstance(key, ScalarNode):
@@ -129,4 +134,5 @@ def _note_lines(node: Node, place: Place, lines: dict[Place, int]) -> None:
         lines[inner] = line
         if len(lines) > MAX_VALUES:
             raise InputError(f"with its aliases expanded, it has over {MAX_VALUES:,} values.")
-        _note_lines(value, inner, lines)
+        characters += len(str(inner[-1])) + _note_lines(value, inner, lines)
+    return characters

@@ -17,6 +17,7 @@ from foldstack.registry import Registry
 
 P = TypeVar("P", bound=Settings)
 REPAIR_ROUNDS = 8
+MOST_MISTAKES = 200
 # These stand in for broken parts, so that the names and positions of the others still hold.
 IDLE_STEP = {"use": "drop", "columns": "\0*"}
 IDLE_MODEL = {"use": "decision_tree"}
@@ -44,12 +45,12 @@ def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> V
         try:
             return Validated(Recipe.model_validate(values, context=reading), registry, mistakes)
         except ValidationError as failure:
-            errors = [(_place(values, error), error) for error in failure.errors()]
+            errors = _placed(values, failure)
         if attempt == 0:
             mistakes.found += explain(errors, reading)
         # Last first, so that taking an item from a list moves none that is still to go.
         broken = dict.fromkeys(_broken_part(place, error) for place, error in reversed(errors))
-        if not all(_leave_out(values, place) for place in broken):
+        if len(errors) == MOST_MISTAKES or not all(_leave_out(values, part) for part in broken):
             break
     raise InputErrors(mistakes.found)
 
@@ -59,12 +60,12 @@ def validate_part(part: type[P], values: dict[str, Any], registry: Registry) -> 
     try:
         return part.model_validate(values, context=reading)
     except ValidationError as failure:
-        errors = [(_place(values, error), error) for error in failure.errors()]
-        raise InputErrors(explain(errors, reading)) from None
+        raise InputErrors(explain(_placed(values, failure), reading)) from None
 
 
 def plugin_files(source: RecipeSource) -> list[str]:
-    return [file for file in as_list(source.values.get("plugins")) if isinstance(file, str)]
+    given = as_list(source.values.get("plugins"))
+    return [str(file) for file in given if isinstance(file, str | int | float)]
 
 
 def explain(errors: Iterable[tuple[Place, ErrorDetails]], reading: Reading) -> list[InputError]:
@@ -91,6 +92,10 @@ def _message(error: ErrorDetails, reading: Reading) -> str:
         case "model_type" | "dict_type":
             return f"Expected keys with values here, not {str(given)[:60]}."
     return f"{error['msg']}, not {str(given)[:60]}."
+
+
+def _placed(values: Any, failure: ValidationError) -> list[tuple[Place, ErrorDetails]]:
+    return [(_place(values, error), error) for error in failure.errors()[:MOST_MISTAKES]]
 
 
 def _place(values: Any, error: ErrorDetails) -> Place:

@@ -1,7 +1,7 @@
 """Has each model's library judge its parameters. That happens on a worker, which has it loaded."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from foldstack.api.model import FitContext, Model
 from foldstack.errors import InputError, Mistakes, Place
@@ -55,7 +55,6 @@ async def check_learners(
 ) -> None:
     classes = {"regression": 0, "binary": 2, "multiclass": 3}[recipe.task]
     classes = len(dataset.train.target.classes) if dataset and classes else classes
-    context = FitContext(recipe.task, classes, weighted=recipe.data.weight is not None)
 
     async def check(
         place: Place, entry: ModelEntry | Combiner, candidate: Candidate | None = None
@@ -65,7 +64,10 @@ async def check_learners(
             variants = _variants(entry, candidate, recipe)
         if isinstance(learner, Model) and recipe.task in learner.tasks:
             device = candidate.entry.device if candidate else None
-            task = ModelCheck(learner, replace(context, device=device or "cpu"), variants)
+            pseudo = candidate.entry.pseudo_labels if candidate else None
+            weighted = recipe.data.weight is not None or (pseudo is not None and pseudo.weight != 1)
+            context = FitContext(recipe.task, classes, device=device or "cpu", weighted=weighted)
+            task = ModelCheck(learner, context, variants)
             mistakes.found += [error.under(*place) for error in await _errors(task, workers)]
 
     checking = [check(("models", name), each.entry, each) for name, each in candidates.items()]

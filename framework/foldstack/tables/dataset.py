@@ -102,7 +102,9 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     data, sample, sample_id = recipe.data, None, None
     if recipe.submission.sample:
         [sample] = sources.read([recipe.submission.sample], [0, *filter(None, [recipe.id])])
-        sample_id = sample_id_column(sample, recipe.id)
+        sample_id = sample_id_column(sample, recipe.id, recipe.target)
+        if sample_id and sample_id not in sample.spelled:
+            [sample] = sources.read([recipe.submission.sample], [sample_id])
     training_files = [*data.train, *data.extra]
     files = [*training_files, *filter(None, [data.test])]
     spell = [recipe.target, *filter(None, [recipe.id, sample_id])]
@@ -113,6 +115,11 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     if data.test:
         test = tables.pop()
         test_id = _test_id(recipe, test, sample, sample_id, tables[0])
+        if sample and sample_id and not test_id:
+            notes.append(
+                f'Warning: no column of {test.name} holds the ids "{sample_id}" of {sample.name}, '
+                "so their rows are taken to be in one order. If one should, name it with `id`."
+            )
         if test_id and test_id not in test.spelled:
             test = sources.read(files, [*spell, test_id])[-1]
     elif sample:

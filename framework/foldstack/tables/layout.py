@@ -14,6 +14,8 @@ from foldstack.errors import InputError
 from foldstack.reading import Table
 from foldstack.tables.labels import find_label
 
+PEEK_ROWS = 100_000
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -58,10 +60,18 @@ def lay_out(
     if scenarios:
         cells = _scenario_cells(outputs, scenarios, per_class)
     elif len(outputs) == 1 and not per_class:
-        cells = {outputs[0]: Cell()}
+        cells = {outputs[0]: _only_cell(outputs[0], target_name, target, metric)}
     else:
         cells = _class_cells(outputs, target, metric)
     return Layout(list(header), id_column, cells)
+
+
+def _only_cell(name: str, target_name: str, target: Target, metric: Metric) -> Cell:
+    """A lone column that is named after a class holds that class's probability."""
+    # A number is no name: pandas calls an unnamed column 0.
+    named = metric.submits == "numbers" and not name.isdigit() and name != target_name
+    is_negative = named and target.task == "binary" and find_label(name, target.classes) == 0
+    return Cell(label=0 if is_negative else None)
 
 
 def _scenario_cells(
@@ -115,10 +125,16 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
 
 
-def sample_id_column(sample: Table, id_name: str | None) -> str | None:
+def sample_id_column(sample: Table, id_name: str | None, target: str) -> str | None:
+    """The named column, or else the first that is neither the target nor a placeholder."""
     names = list(sample.frame)
-    named = find_column(id_name, names) if id_name else None
-    return named or (names[0] if len(names) > 1 else None)
+    if named := find_column(id_name, names) if id_name else None:
+        return named
+    if len(names) == 1:
+        return None
+    others = [name for name in names if name != find_column(target, names)]
+    varying = (name for name in others if sample.frame[name].head(PEEK_ROWS).nunique() > 1)
+    return next(varying, others[0])
 
 
 def order_of_sample(

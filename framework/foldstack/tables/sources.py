@@ -28,10 +28,8 @@ class Sources:
 
     def find(self, name: str) -> Source:
         data = self.given.get(name, self.folder / name)
-        if isinstance(data, Path) and not data.is_file():
-            others = [path.name for path in data.parent.glob("*") if path.is_file()]
-            hint = did_you_mean(data.name, sorted(others)) or " Name the data folder with --data."
-            raise InputError(f"There is no file {data}.{hint}")
+        if isinstance(data, Path):
+            _require_file(data)
         return Source(name, data, self.options_for(name))
 
     def paths(self) -> list[Path]:
@@ -57,3 +55,15 @@ class Sources:
         sources = [self.find(name) for name in names]
         tables = self.store.cached(key, lambda: read_tables(sources, spell, like))
         return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
+
+
+def _require_file(path: Path) -> None:
+    try:
+        if path.is_file():
+            path.open("rb").close()
+            return
+        others = sorted(other.name for other in path.parent.glob("*") if other.is_file())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    hint = did_you_mean(path.name, others) or " Name the data folder with --data."
+    raise InputError(f"There is no file {path}.{hint}")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from pydantic import ConfigDict, Field
 
 from foldstack.api import FitContext, InputError, InputForm, Task
-from foldstack_plugins.by_class import load_class
+from foldstack_plugins.by_class import load_class, modules_of
 from foldstack_plugins.models.scikit import ScikitModel
 
 # Left alone, these packages' classes print, and CatBoost's write files and take every core.
@@ -34,7 +34,7 @@ class Estimator(ScikitModel):
     )
 
     def imports(self) -> Iterable[str]:
-        return (self.learner("regression").__module__,)
+        return modules_of(self.class_name)
 
     def input_form(self) -> InputForm:
         return self.inputs

@@ -2,7 +2,7 @@
 
 import inspect
 from abc import abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, partial
 from typing import Any, ClassVar
 
@@ -47,6 +47,18 @@ class ScikitModel(LibraryModel):
     def build(self, context: FitContext) -> Any:
         return self.learner(context.task)(**self.arguments(context))
 
+    def check(self, context: FitContext) -> Iterable[InputError]:
+        errors = list(super().check(context))
+        if context.weighted and not _takes_weights(self.learner(context.task)):
+            errors.append(self._weights_refused(context))
+        return errors
+
+    def _weights_refused(self, context: FitContext) -> InputError:
+        return InputError(
+            f"{self.library(context)} cannot learn from weighted rows. "
+            "Remove the weights, or use another model."
+        )
+
     def rehearse(self, context: FitContext) -> None:
         estimator = self.build(context)
         if hasattr(estimator, "_parameter_constraints"):
@@ -66,10 +78,7 @@ class ScikitModel(LibraryModel):
     def _fit_one(self, train: Sample, context: FitContext) -> Any:
         estimator = self.build(context)
         if train.weights is not None and not _takes_weights(type(estimator)):
-            raise InputError(
-                f"{self.library(context)} cannot learn from weighted rows. "
-                "Remove the weights, or use another model."
-            )
+            raise self._weights_refused(context)
         if self.standardises_target and context.task == "regression":
             from sklearn.compose import TransformedTargetRegressor
             from sklearn.preprocessing import StandardScaler
