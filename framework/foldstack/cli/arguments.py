@@ -38,6 +38,9 @@ def parser() -> ArgumentParser:
     for name in ("target", "id"):
         init.add_argument(f"--{name}", metavar="COLUMN", help=f"the {name} column, if in doubt")
     init.add_argument("--task", choices=["regression", "binary", "multiclass"])
+    init.add_argument(
+        "--read", help="how to read the files, as in '{date_format: \"%%d/%%m/%%Y\"}'"
+    )
     init.add_argument("--force", action="store_true", help="replace a recipe that differs")
 
     run = command("run", "run a recipe", "recipe", "data", "out", "cache", "jobs")

@@ -79,12 +79,13 @@ def demo_command(given: Namespace) -> None:
 
 
 def init_command(given: Namespace) -> None:
+    from foldstack.recipe.source import RecipeSource
     from foldstack.starting.init import write_recipe
     from foldstack.starting.survey import Hints
 
-    hints = Hints(
-        given.metric, given.train, given.test, given.sample, given.target, given.id, given.task
-    )
+    read = given.read and RecipeSource.parse(given.read, "--read").values
+    files = (given.train, given.test, given.sample)
+    hints = Hints(given.metric, *files, given.target, given.id, given.task, read)
     for note in write_recipe(given.folder, hints, given.out, given.force):
         print(note, file=sys.stderr)
     print(f"Wrote {given.out}. Next: foldstack run {given.out} --time 60")

@@ -1,1 +1,194 @@
-async def within_budget(concluder, options): ...
+"""A run against the clock: models in the recipe's order, then whatever helps the blend most."""
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from foldstack.errors import InputError, Mistakes, PluginError
+from foldstack.fitting.candidates import Candidate
+from foldstack.running.checks import check_combiner
+from foldstack.running.concluding import Concluder
+from foldstack.running.developing import Developed, Developer
+from foldstack.running.drift import measure_drift
+from foldstack.running.options import Options
+from foldstack.running.progress import too_short
+from foldstack.running.setup import default_meta
+from foldstack.running.variations import Family
+from foldstack.stacking.combination import Batch, Combination
+from foldstack.workers.pool import turn
+
+TRAINING_ROWS_SCORED = 1000
+EXIT_SECONDS = 0.5
+SAFETY = 1.25
+GLANCE_SECONDS = 0.25
+# The submission is renewed whenever the time spent has grown by this factor.
+RENEWAL = 3
+REWEIGHING = 1.25
+
+
+async def within_budget(concluder: Concluder, options: Options) -> dict[str, Any]:
+    assert options.seconds
+    return await _Race(concluder, options.began, options.seconds).run()
+
+
+@dataclass
+class _Attempt:
+    family: Family
+    candidate: Candidate
+    earlier_fits: int
+
+
+class _Race:
+    def __init__(self, concluder: Concluder, began: float, seconds: float) -> None:
+        self.concluder, self.began, self.seconds = concluder, began, seconds
+        self.setup, self.dispatcher = setup, dispatcher = concluder.setup, concluder.dispatcher
+        self.developer = Developer(setup, dispatcher, concluder.progress, TRAINING_ROWS_SCORED)
+        self.families = {name: Family(each, setup) for name, each in setup.candidates.items()}
+        self.running: dict[asyncio.Future[Developed], _Attempt] = {}
+        self.turns = 0
+        self.weights: dict[str, float] = {}
+        self.filed_at = self.filing_seconds = self.seconds_per_model = 0.0
+
+    async def run(self) -> dict[str, Any]:
+        # One more model than the cores need, so that none idles between two.
+        lanes = self.dispatcher.workers.cores // len(self.setup.plan.folds) + 2
+        drift = asyncio.ensure_future(self._drift())
+        try:
+            while self._left() > 0:
+                while len(self.running) < lanes and self._start_another():
+                    pass
+                if not self.running:
+                    await asyncio.wait([drift], timeout=self._left())
+                    break
+                wait = min(self._left(), GLANCE_SECONDS)
+                done, _ = await asyncio.wait(
+                    self.running, timeout=wait, return_when="FIRST_COMPLETED"
+                )
+                for task in done:
+                    self._collect(task)
+                self._abandon_the_hopeless()
+                if done:
+                    await self._take_stock()
+        finally:
+            drift.cancel()
+            for each in self.running:
+                each.cancel()
+        self.dispatcher.workers.interrupt()
+        if not self._can_stack():
+            raise InputError(too_short(self.seconds))
+        if missed := [name for name, family in self.families.items() if not family.members]:
+            self.setup.notes.append(f"There was no time for: {', '.join(missed)}.")
+            self.concluder.progress.note(self.setup.notes[-1])
+        return await self.concluder.conclude(self._models())
+
+    def _spent(self) -> float:
+        return time.monotonic() - self.began
+
+    def _left(self) -> float:
+        count = sum(len(family.members) for family in self.families.values())
+        finishing = self.filing_seconds + self.seconds_per_model * count
+        return self.seconds - EXIT_SECONDS - SAFETY * finishing - self._spent()
+
+    def _models(self) -> list[Developed]:
+        return [each for family in self.families.values() for each in family.entrants()]
+
+    def _can_stack(self) -> bool:
+        """A meta-learner may insist on models that it names."""
+        names, design, mistakes = (
+            [m.candidate.name for m in self._models()],
+            self.setup.design,
+            Mistakes(),
+        )
+        for combiner in design.layers[0].values() if design.layers else [design.meta]:
+            check_combiner(combiner, names, self.setup.recipe, mistakes)
+        return bool(names) and not mistakes.found
+
+    def _start_another(self) -> bool:
+        for family in self.families.values():
+            base = self.families.get(family.origin.entry.boost_from or "")
+            if not family.started and (base is None or base.members):
+                first = next(iter(base.members.values())).candidate if base else None
+                family.origin, family.started = replace(family.origin, base=first), True
+                return self._start(family, family.origin)
+        ready = [f for f in self.families.values() if f.members and not (f.busy or f.closed)]
+        for family in sorted(ready, key=lambda family: -family.claim(self.weights)):
+            if candidate := family.next(self.weights):
+                return self._start(family, candidate)
+        return False
+
+    def _start(self, family: Family, candidate: Candidate) -> bool:
+        async def develop(place: int) -> Developed:
+            turn.set(place)
+            return await self.developer.develop(candidate, in_full=True)
+
+        self.turns, family.busy = self.turns + 1, True
+        self.concluder.progress.expect(candidate.name, len(self.setup.plan.folds))
+        attempt = _Attempt(family, candidate, len(self.dispatcher.tally.computed))
+        self.running[asyncio.ensure_future(develop(self.turns))] = attempt
+        return True
+
+    def _end(self, task: asyncio.Future[Developed]) -> _Attempt:
+        attempt = self.running.pop(task)
+        attempt.family.busy = False
+        self.concluder.progress.finished(attempt.candidate.name)
+        return attempt
+
+    def _collect(self, task: asyncio.Future[Developed]) -> None:
+        attempt = self._end(task)
+        try:
+            attempt.family.take(task.result())
+        except (InputError, PluginError) as error:
+            if not attempt.family.members:
+                raise
+            self.concluder.progress.note(
+                f'A variant of "{attempt.family.origin.name}" failed: {error}'
+            )
+            attempt.family.take(None)
+
+    def _abandon_the_hopeless(self) -> None:
+        """The first model goes on regardless: its fits are a start for the next run."""
+        store, folds = self.dispatcher.store, len(self.setup.plan.folds)
+        for task, attempt in list(self.running.items()) if self.filed_at else ():
+            since = self.dispatcher.tally.computed[attempt.earlier_fits :]
+            seconds = [
+                store.load(fit.key).seconds for fit in since if fit.name == attempt.candidate.name
+            ]
+            rounds = (folds - len(seconds)) // self.dispatcher.workers.cores - 1
+            if seconds and rounds * min(seconds) > self._left():
+                task.cancel()
+                self._end(task).family.closed = True
+
+    async def _take_stock(self) -> None:
+        if not self._can_stack():
+            return
+        models, spent = self._models(), self._spent()
+        if len(models) >= max(2, REWEIGHING * len(self.weights)):
+            self._weigh(models)
+        if not self.filed_at or RENEWAL * self.filed_at < spent < self._left():
+            turn.set(0)
+            before = self._spent()
+            await self.concluder.conclude(models)
+            self.filed_at = self._spent()
+            self.filing_seconds = max(
+                0, self.filed_at - before - self.seconds_per_model * len(models)
+            )
+
+    def _weigh(self, models: list[Developed]) -> None:
+        """This also shows how long the last stack will take."""
+        problem, before = self.setup.problem, self._spent()
+        rows = np.flatnonzero(problem.fold_of_row >= 0)
+        batch = Batch({each.candidate.name: each.contender.final for each in models}).take(rows)
+        blend = Combination.fit(
+            default_meta(self.setup.registry), batch, problem.target.take(rows), problem
+        )
+        self.weights = blend.weights() or {}
+        self.seconds_per_model = (
+            (self._spent() - before) * (len(problem.level_two) + 1) / len(models)
+        )
+
+    async def _drift(self) -> None:
+        turn.set(2)
+        self.concluder.drift = await measure_drift(self.setup, self.dispatcher.workers)

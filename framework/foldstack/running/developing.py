@@ -86,7 +86,10 @@ class Developer:
         finally:
             self.progress.finished(origin.name)
 
-    async def develop(self, candidate: Candidate, contender: Contender | None = None) -> Developed:
+    async def develop(
+        self, candidate: Candidate, contender: Contender | None = None, in_full: bool = False
+    ) -> Developed:
+        """`in_full` leaves no test row to be predicted later."""
         plan, recipe, entry = self.setup.plan, self.setup.recipe, candidate.entry
         members = await self.validator.members(candidate, plan.folds)
         voters = (
@@ -98,7 +101,7 @@ class Developer:
             m.boost_from == candidate.name for m in recipe.models.values()
         )
         # Steps within folds are better applied later, to each chunk once for all models.
-        waits = keep and members[0].fit.features.steps and len(self.chunks) > 2
+        waits = keep and not in_full and members[0].fit.features.steps and len(self.chunks) > 2
         at_once = [] if waits else await self.dispatcher.orders(voters, self.chunks)
         out_of_fold = await self.validator.out_of_fold(candidate, [*training, *at_once], keep)
         contender = contender or Contender.alone(out_of_fold, plan.level_two)

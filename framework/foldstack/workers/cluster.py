@@ -16,7 +16,7 @@ from foldstack.errors import InputError, RunError
 from foldstack.files import replacing
 from foldstack.store.entries import MissingEntry, Store, entry_path
 from foldstack.store.provenance import core_digest, environment
-from foldstack.workers.pool import Workers, perform, preload
+from foldstack.workers.pool import Workers, perform, thread_pools
 from foldstack.workers.task import Task
 
 CONNECT_SECONDS = 5
@@ -45,6 +45,9 @@ class ClusterWorkers(Workers):
             self._client.run(_forget, self._name, wait=True, on_error="ignore")
         self._client.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def interrupt(self) -> None:
+        pass
 
     def warm_up(self) -> None:
         ours = _environment(self.libraries)
@@ -143,12 +146,10 @@ def _perform(
     task: bytes, name: str, libraries: list[str], expected: dict[str, str], inputs: dict[str, bytes]
 ) -> tuple[bytes, dict[str, bytes]]:
     from distributed import get_worker
-    from threadpoolctl import threadpool_limits
 
     worker = get_worker()
     _compare(expected, _environment(libraries), worker.address)
-    preload(libraries)
-    threadpool_limits(1)
+    thread_pools(tuple(libraries)).limit(limits=1)
     store = Store(Path(worker.local_directory, name))
     for key, raw in inputs.items():
         if not store.has(key):

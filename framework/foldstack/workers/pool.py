@@ -1,9 +1,14 @@
 """Hands tasks to cores, never more threads than cores and never more than memory allows."""
 
 import asyncio
+import heapq
 import importlib
+import itertools
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, nullcontext, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from foldstack.errors import blame
@@ -12,6 +17,18 @@ from foldstack.workers.task import Task
 
 # A task is taken to need this many times the stored size of its largest input.
 MEMORY_PER_INPUT_BYTE = 6
+# Tasks that are made in the same breath line up for this long before any takes the idle cores.
+LINE_UP_SECONDS = 0.002
+
+turn: ContextVar[int] = ContextVar("turn", default=0)
+"""Tasks of a coroutine with a lower turn go first, so that its model is finished sooner."""
+
+
+@dataclass(order=True)
+class _Waiting:
+    place: tuple[int, int]
+    task: Task = field(compare=False)
+    threads: asyncio.Future[int] = field(compare=False)
 
 
 class Workers:
@@ -20,12 +37,12 @@ class Workers:
     def __init__(self, store: Store, cores: int = 1) -> None:
         self.store, self.cores = store, cores
         self.libraries: list[str] = []
+        self._arrivals = itertools.count()
         self.reset()
 
     def reset(self) -> None:
         """Get ready for a new event loop."""
-        self._free, self._waiting = self.cores, 0
-        self._turn, self._gpu, self._released = asyncio.Lock(), asyncio.Lock(), asyncio.Event()
+        self._free, self._line, self._gpu = self.cores, list[_Waiting](), asyncio.Lock()
 
     def warm_up(self) -> None:
         """Work is coming that needs `libraries`."""
@@ -33,16 +50,16 @@ class Workers:
     def close(self) -> None:
         """Stop at once, whatever is running."""
 
+    def interrupt(self) -> None:
+        """Free this machine's cores from tasks that nobody waits for. More may come."""
+        self.close()
+
     async def run(self, task: Task) -> Any:
         async with self._gpu if task.needs_gpu else nullcontext(), self._cores_for(task) as threads:
             return await self._execute(task, threads)
 
     async def _execute(self, task: Task, threads: int) -> Any:
-        from threadpoolctl import threadpool_limits
-
-        # Sums differ in their last digits by thread count, and only loaded libraries get limited.
-        preload(self.libraries)
-        with threadpool_limits(1):
+        with thread_pools(tuple(self.libraries)).limit(limits=1):
             return perform(task, self.store, threads)
 
     def _has_memory_for(self, task: Task) -> bool:
@@ -53,25 +70,27 @@ class Workers:
 
     @asynccontextmanager
     async def _cores_for(self, task: Task) -> AsyncIterator[int]:
-        self._waiting += 1
+        loop = asyncio.get_running_loop()
+        waiting = _Waiting((turn.get(), next(self._arrivals)), task, loop.create_future())
+        heapq.heappush(self._line, waiting)
+        loop.call_later(LINE_UP_SECONDS if self._free > 1 else 0, self._admit)
         try:
-            # Lets the tasks made in the same breath line up, before any takes the idle cores.
-            await asyncio.sleep(0.002 if self._free > 1 else 0)
-            async with self._turn:
-                while not self._free or (
-                    self._free < self.cores and not self._has_memory_for(task)
-                ):
-                    self._released.clear()
-                    await self._released.wait()
-                threads = max(1, self._free // self._waiting) if task.threaded else 1
+            yield await waiting.threads
+        finally:
+            if waiting.threads.done() and not waiting.threads.cancelled():
+                self._free += waiting.threads.result()
+                loop.call_soon(self._admit)
+
+    def _admit(self) -> None:
+        while self._line and self._free:
+            first = self._line[0]
+            if not first.threads.cancelled():
+                if self._free < self.cores and not self._has_memory_for(first.task):
+                    return
+                threads = max(1, self._free // len(self._line)) if first.task.threaded else 1
                 self._free -= threads
-        finally:
-            self._waiting -= 1
-        try:
-            yield threads
-        finally:
-            self._free += threads
-            self._released.set()
+                first.threads.set_result(threads)
+            heapq.heappop(self._line)
 
 
 def perform(task: Task, store: Store, threads: int) -> Any:
@@ -83,3 +102,12 @@ def preload(libraries: Iterable[str]) -> None:
     for name in libraries:
         with suppress(ImportError):  # A plugin may import it only if it is there.
             importlib.import_module(name)
+
+
+@cache
+def thread_pools(libraries: tuple[str, ...]) -> Any:
+    """Sums differ in their last digits by thread count, and only loaded libraries get limited."""
+    from threadpoolctl import ThreadpoolController
+
+    preload(libraries)
+    return ThreadpoolController()

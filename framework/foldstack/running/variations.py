@@ -1,0 +1,130 @@
+"""What spare time can go to for one model of the recipe: other parameters, and more seeds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from foldstack.api.space import Dimension
+from foldstack.fitting.candidates import Candidate
+from foldstack.recipe.schema import MAX_TRIALS, Search
+from foldstack.running.developing import Developed
+from foldstack.running.setup import Setup
+from foldstack.search.models import candidate_at
+from foldstack.search.points import Outcome, Point, grid, propose, space_of
+from foldstack.stacking.contenders import Contender
+from foldstack.stacking.fitting import numbered
+
+MOST_VARIANTS = 12
+MOST_SEEDS = 8
+# A model with no weight in the blend still gets a little time, in case a variant does better.
+LEAST_SHARE = 0.02
+# Each member makes the blend slower to fit, however cheap it is itself.
+LEAST_SECONDS = 1.5
+
+
+@dataclass
+class Family:
+    """A model of the recipe and its variants. If the recipe names no `meta`, all join the blend."""
+
+    origin: Candidate
+    setup: Setup
+    members: dict[str, Developed] = field(default_factory=dict)
+    started: bool = False
+    busy: bool = False
+    closed: bool = False
+    _seeds_matter: bool = True
+    _turns: int = 0
+    _point: Point | None = None
+    _coming: list[Point] = field(default_factory=list)
+    _past: list[Outcome] = field(default_factory=list)
+
+    def claim(self, weights: Mapping[str, float]) -> float:
+        """Time goes to families in proportion to their weight in the blend."""
+        share = sum(weights.get(name, 0) for name in self.members)
+        spent = sum(sum(each.facts["fit_seconds"]) for each in self.members.values())
+        return (share + LEAST_SHARE) / (spent + LEAST_SECONDS * (1 + self._turns))
+
+    def next(self, weights: Mapping[str, float]) -> Candidate | None:
+        self._turns, self._point = self._turns + 1, None
+        if self._turns % 2 == 0 and (candidate := self._reseeded(weights)):
+            return candidate
+        return self._variant() or self._reseeded(weights)
+
+    def take(self, developed: Developed | None) -> None:
+        """The outcome of the latest candidate; None if it failed."""
+        if self._point is not None:
+            loss = self.setup.problem.judge.loss(developed.contender.final) if developed else None
+            self._past.append(Outcome(self._point, loss, ()))
+        if developed is None:
+            self._seeds_matter &= self._point is not None
+            return
+        predictions = developed.contender.final
+        earlier = (each.contender.final for each in self.members.values())
+        if not any(np.allclose(predictions, each, 1e-9, 0, equal_nan=True) for each in earlier):
+            self.members[developed.candidate.name] = developed
+        elif self._point is None:
+            self._seeds_matter = False
+
+    def entrants(self) -> list[Developed]:
+        """Under the recipe's own `meta`, only the best stand, with the names that it expects."""
+        members, search, problem = (
+            list(self.members.values()),
+            self.origin.entry.search,
+            self.setup.problem,
+        )
+        if self._open_ended or not search or not members:
+            return members
+        trials = [each.contender.final for each in members]
+        best = Contender.best_of(trials, search.keep, problem.level_two, problem.judge)
+        return [
+            replace(
+                members[each.choice],
+                contender=each,
+                candidate=replace(
+                    members[each.choice].candidate, name=numbered(self.origin.name, rank)
+                ),
+            )
+            for rank, each in enumerate(best)
+        ]
+
+    @property
+    def _open_ended(self) -> bool:
+        return self.setup.design.meta_is_default and not self.setup.design.layers
+
+    def _reseeded(self, weights: Mapping[str, float]) -> Candidate | None:
+        model = self.origin.entry.learner
+        if not (self._open_ended and self._seeds_matter) or set(model.params) & set(
+            model.seed_params
+        ):
+            return None
+        room = [m.candidate for m in self.members.values() if m.candidate.entry.seeds < MOST_SEEDS]
+        best = max(room, key=lambda c: weights.get(c.name, 0) / c.entry.seeds, default=None)
+        if best is None or not weights.get(best.name):
+            return None
+        return replace(best, entry=best.entry.model_copy(update={"seeds": best.entry.seeds + 1}))
+
+    def _variant(self) -> Candidate | None:
+        entry, recipe, done = self.origin.entry, self.setup.recipe, len(self._past)
+        if not (entry.search or (self._open_ended and entry.learner.space)):
+            return None
+        search = entry.search or Search.model_validate({"sampler": "random"})
+        if done >= (search.trials or (MAX_TRIALS if search.sampler == "grid" else MOST_VARIANTS)):
+            return None
+        self._coming = self._coming or self._points(search)
+        if not self._coming:
+            return None
+        self._point = self._coming.pop(0)
+        names = (numbered(self.origin.name, rank) for rank in range(1, 2 * MAX_TRIALS))
+        name = next(n for n in names if n not in self.members and n not in recipe.models)
+        return replace(candidate_at(recipe, self.origin, self._point), name=name)
+
+    def _points(self, search: Search) -> list[Point]:
+        entry = self.origin.entry
+        # A search that nobody asked for only adds models, so it may vary what the recipe fixed.
+        learner = entry.learner if entry.search else entry.learner.model_copy(update={"params": {}})
+        space: Mapping[str, Dimension] = space_of(search, learner)
+        if search.sampler == "grid":
+            return grid(space)[len(self._past) :]
+        position = list(self.setup.candidates).index(self.origin.name)
+        return propose(space, search.sampler, self.setup.problem.seed + position, self._past)

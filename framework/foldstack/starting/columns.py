@@ -1,0 +1,170 @@
+"""What each column is, beyond its type, and the steps that make it usable."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldstack.api.columns import as_number, as_text, kind_of
+from foldstack.api.component import Array
+
+Explained = tuple[str, dict[str, Any]]
+"""A step or a model, with the reason for it."""
+
+SEPARATORS = "/_|:- "
+NUMBER_WITH_UNIT = re.compile(r"[\s<>~$€£]*[-+]?\d[\d,.]*\s*\+?\s*([^\W\d]*|%)\.?\s*")
+MANY_LEVELS = 50
+FEWEST_CODES = 13
+BINS = 12
+SMOOTHING = 10
+# Pure noise explains a share of about the root of the levels over the rows. This is well above it.
+CHANCE = 6
+DATE_PARTS = ("year", "month", "weekday", "hour")
+TEXT_STEPS: dict[str, Explained] = {
+    "to_number": ("These hold numbers as text.", {}),
+    "tfidf": ("Free text, reduced to its main themes.", {"components": 8}),
+    "count": (
+        "These seldom repeat, so only how often they do tells anything.",
+        {"include_test": True},
+    ),
+}
+
+
+@dataclass
+class Profile:
+    """The columns as the cleaning steps leave them."""
+
+    rows: int
+    steps: list[Explained] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)
+    cycles: list[str] = field(default_factory=list)
+    """Numbers such as the hour, with no steady effect."""
+    categories: dict[str, int] = field(default_factory=dict)
+    codes: dict[str, int] = field(default_factory=dict)
+    """Whole numbers that name things instead of measuring them."""
+
+    @property
+    def many_levelled(self) -> list[str]:
+        return [name for name, levels in self.categories.items() if levels > MANY_LEVELS]
+
+
+def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
+    """`truth` is `(rows, outputs)`, and serves only to tell codes from quantities."""
+    found, by_step = Profile(len(frame)), dict[str, list[str]]()
+    useful = {name: column for name, column in frame.items() if column.nunique(dropna=False) > 1}
+    if len(useful) < len(frame.columns):
+        found.steps.append(("Some columns are constant.", {"use": "drop_redundant"}))
+    for name, column in useful.items():
+        if kind_of(column) == "date":
+            _add_date(str(name), column, found)
+        elif kind_of(column) == "text":
+            _add_text(str(name), column, found, by_step, name == id_name)
+        elif name != id_name:
+            found.numbers.append(str(name))
+    for use, columns in by_step.items():
+        reason, fields = TEXT_STEPS[use]
+        found.steps.append((reason, {"use": use, "columns": columns, **fields}))
+    numeric = [
+        name for name in found.numbers if name in frame and kind_of(frame[name]) == "numeric"
+    ]
+    found.codes = _codes({name: frame[name] for name in numeric}, truth)
+    return found
+
+
+def _add_date(name: str, column: pd.Series, found: Profile) -> None:
+    parts = [part for part in DATE_PARTS if getattr(column.dt, part).nunique() > 1]
+    step = {"use": "date_parts", "columns": [name], "parts": [*parts, "days"]}
+    found.steps.append(("The parts of the date that vary.", step))
+    found.numbers += [f"{name}_{part}" for part in step["parts"]]
+    found.cycles += [f"{name}_{part}" for part in parts if part != "year"]
+
+
+def _add_text(
+    name: str, column: pd.Series, found: Profile, by_step: dict[str, list[str]], is_id: bool = False
+) -> None:
+    values, levels = column.dropna().astype(str), column.nunique()
+    separator = next((s for s in SEPARATORS if _always_has(values, s)), None)
+    units = values.head(2000).str.extract(f"^(?:{NUMBER_WITH_UNIT.pattern})$")[0]
+    is_number = units.notna().mean() > 0.9 and units.str.rstrip("s").nunique() <= 2
+    if is_number and levels > 2 and not is_id:
+        by_step.setdefault("to_number", []).append(name)
+        found.numbers.append(name)
+    elif levels > MANY_LEVELS and separator:
+        pieces = column.astype(object).str.split(separator, expand=True, regex=False)
+        count = int(values.str.count(re.escape(separator)).mode()[0]) + 1
+        step = {
+            "use": "split_text",
+            "columns": [name],
+            "separator": separator,
+            "names": list(range(count)),
+        }
+        found.steps.append((f"Values such as {values.iloc[0][:30]!r} have several parts.", step))
+        for number in range(count):
+            piece = pieces[number].str.strip()
+            part = as_text(piece.mask(piece == ""))
+            if not is_id or 1 < part.nunique() <= MANY_LEVELS:
+                _add_piece(f"{name}_{number}", part, found, by_step)
+            else:
+                by_step.setdefault("count", []).append(f"{name}_{number}")
+    elif not is_id:
+        _add_levels(name, values, found, by_step)
+
+
+def _add_piece(name: str, column: pd.Series, found: Profile, by_step: dict[str, list[str]]) -> None:
+    values = column.dropna().astype(str)
+    if values.str.isdecimal().all():
+        by_step.setdefault("to_number", []).append(name)
+        found.numbers.append(name)
+    else:
+        _add_levels(name, values, found, by_step)
+
+
+def _add_levels(
+    name: str, values: pd.Series, found: Profile, by_step: dict[str, list[str]]
+) -> None:
+    levels = values.nunique()
+    if levels <= max(MANY_LEVELS, len(values) / 2):
+        found.categories[name] = levels
+    else:
+        is_prose = values.str.count(" ").mean() >= 2
+        by_step.setdefault("tfidf" if is_prose else "count", []).append(name)
+
+
+def _always_has(values: pd.Series, separator: str) -> bool:
+    counts = values.head(2000).str.count(re.escape(separator))
+    return bool(
+        len(counts) and 1 <= (usual := counts.mode()[0]) <= 4 and (counts == usual).mean() > 0.95
+    )
+
+
+def _codes(columns: dict[str, pd.Series], truth: Array) -> dict[str, int]:
+    """A code's exact value says much more about the target than its size does."""
+    repeating = {
+        name: column
+        for name, column in columns.items()
+        if FEWEST_CODES <= column.nunique() <= len(column) / 3 and (column.dropna() % 1 == 0).all()
+    }
+
+    def is_code(column: pd.Series) -> bool:
+        numbers = as_number(column)
+        bins = np.searchsorted(np.sort(numbers), numbers) * BINS // len(numbers)
+        exact = _explained(pd.factorize(numbers, use_na_sentinel=False)[0], truth)
+        chance = CHANCE * np.sqrt(column.nunique()) / len(truth)
+        return bool(exact > 1.5 * max(_explained(bins, truth), 0) + chance)
+
+    codes = [name for name, column in repeating.items() if is_code(column)]
+    # Where most are codes, the rest are too, only with less to say.
+    return {
+        name: repeating[name].nunique()
+        for name in (repeating if 2 * len(codes) > len(columns) else codes)
+    }
+
+
+def _explained(levels: Array, truth: Array) -> float:
+    """The share of variance that each level's other rows explain."""
+    centred = truth - truth.mean(axis=0)
+    sums = np.column_stack([np.bincount(levels, each) for each in centred.T])[levels] - centred
+    guesses = sums / (np.bincount(levels)[levels, None] - 1 + SMOOTHING)
+    return float(1 - ((centred - guesses) ** 2).sum() / (centred**2).sum())

@@ -1,0 +1,137 @@
+"""Writes a short, commented first recipe for a competition folder."""
+
+import io
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from ruamel.yaml import YAML
+
+from foldstack.api.splitter import Splitter
+from foldstack.errors import InputError, Mistakes
+from foldstack.features.scope import scope_of
+from foldstack.files import replacing
+from foldstack.outputs.folder import check_writable
+from foldstack.recipe.schema import Recipe
+from foldstack.recipe.source import RecipeSource
+from foldstack.recipe.validation import validate_part
+from foldstack.registry import Registry
+from foldstack.running.checks import check_target
+from foldstack.running.exporting import _seen_from as seen_from
+from foldstack.starting import portfolio
+from foldstack.starting.columns import profile
+from foldstack.starting.folds import choose_folds
+from foldstack.starting.survey import Hints, Survey, survey
+from foldstack.store.entries import Store
+from foldstack.tables.dataset import Dataset, load_dataset
+from foldstack.tables.frames import stacked, take
+from foldstack.tables.layout import lay_out
+
+PROFILED_ROWS = 100_000
+THRESHOLD_METRICS = ("f1", "macro_f1", "mcc", "balanced_accuracy", "qwk")
+
+
+def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str]:
+    """Returns what the user should check."""
+    check_writable(out.parent, "--out")
+    registry = Registry()
+    with tempfile.TemporaryDirectory(prefix="foldstack-") as scratch:
+        found = survey(folder, hints, registry, Store(Path(scratch)))
+        with RecipeSource(found.values, str(folder)).explaining():
+            text = "\n".join(_lines(found, registry, seen_from(out.parent, folder))) + "\n"
+    if out.is_dir() or (out.exists() and not force and out.read_bytes() != text.encode()):
+        raise InputError(f"{out} exists. Name another file with --out, or replace it with --force.")
+    with replacing(out) as draft:
+        draft.write_bytes(text.encode())
+    return [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
+
+
+def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
+    values = found.values
+    recipe = validate_part(Recipe, {**values, "cv": "kfold", "models": {"any": "ridge"}}, registry)
+    dataset = load_dataset(recipe, found.sources)
+    _check(recipe, dataset)
+    assert isinstance(recipe.cv, Splitter)
+    scope, train = scope_of(recipe, recipe.cv, dataset), dataset.train
+    frame = train.frame[[*scope.features, *filter(None, [scope.id_name])]]
+    test = None
+    if dataset.test:
+        chunks = dataset.test.rows.scenarios[""]
+        test = stacked(
+            [chunk.load(found.sources.store) for chunk in chunks[:: -(-len(chunks) // 3)]]
+        )
+    rows = np.random.default_rng(0).permutation(len(frame))[:PROFILED_ROWS]
+    truth = train.target.take(rows).matrix[:, :20]
+    truth = pd.DataFrame(truth).rank().to_numpy() if recipe.task == "regression" else truth
+    columns = profile(take(frame, np.sort(rows)), scope.id_name, truth[np.argsort(rows)])
+    columns.rows = len(frame)
+    sets = portfolio.feature_sets(columns, train.target.outputs)
+
+    id_name = dataset.test.id_name if dataset.test else dataset.id_name
+    head = {key: values[key] for key in ("task", "target", "metric")} | (
+        {"id": id_name} if id_name else {}
+    )
+    head["data"] = {"folder": folder, **values["data"]}
+    head |= {"submission": values["submission"]} if "submission" in values else {}
+    for key, value in head.items():
+        yield from _entries([(found.guesses.get(key, ""), value)], f"{key}: ")
+    yield from (f"# {' '.join(note.split())}" for note in scope.notes)
+    yield ""
+    yield from _entries([choose_folds(frame, test, scope.id_name, recipe.task)], "cv: ")
+    if columns.steps:
+        yield "\nfeatures:"
+        yield from _entries(columns.steps, "- ", "  ")
+    yield "\nfeature_sets:"
+    for name, steps in sets.items():
+        yield f"  {name}:"
+        yield from _entries(steps, "- ", "    ")
+    yield "\n# Under --time these run in order. Spare time goes to variants of the best."
+    yield "models:"
+    for name, model in portfolio.models(
+        columns, recipe.task, recipe.metric.name, list(sets)
+    ).items():
+        yield from _entries([model], f"{name}: ", "  ")
+    if decider := _decider(recipe):
+        yield "\n# The metric scores labels, so where to cut between them is fitted too."
+        yield f"postprocess: [{decider}]"
+
+
+def _check(recipe: Recipe, dataset: Dataset) -> None:
+    train, test, mistakes = dataset.train, dataset.test, Mistakes()
+    if recipe.task not in recipe.metric.tasks:
+        message = (
+            f'{recipe.metric.name} cannot score the {recipe.task} target "{train.target_name}".'
+        )
+        raise InputError(f"{message} Set --metric, --task or --target.")
+    check_target(recipe, train.target, mistakes)
+    mistakes.raise_any()
+    if test:
+        lay_out(test.header, test.id_column, [], train.target_name, train.target, recipe.metric)
+
+
+def _decider(recipe: Recipe) -> str | None:
+    if recipe.task == "regression" and recipe.metric.submits == "labels":
+        return "cut_points"
+    return (
+        "threshold" if recipe.task == "binary" and recipe.metric.name in THRESHOLD_METRICS else None
+    )
+
+
+def _entries(entries: Iterable[tuple[str, Any]], lead: str, indent: str = "") -> Iterator[str]:
+    for reason, value in entries:
+        if reason:
+            yield f"{indent}# {reason}"
+        yield f"{indent}{lead}{_flow(value)}"
+
+
+def _flow(value: Any) -> str:
+    """On one line, quoted as YAML needs it."""
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = True, 10**9
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.dump([value], text)
+    return text.getvalue().strip()[1:-1]
