@@ -53,7 +53,7 @@ class Run:
         """With ids as text, exactly as they are written."""
         path = self._file(names.SUBMISSION)
         ids = {self.results["submission"]["id_column"]: str}
-        return pd.read_csv(path, dtype=ids, keep_default_na=False, float_precision="round_trip")
+        return pd.read_csv(path, dtype=ids, keep_default_na=False)
 
     def trials(self, model: str) -> pd.DataFrame:
         """A search's trials, best first. The meta-learner's are under `stack`."""

@@ -21,7 +21,7 @@ BINS = 12
 SMOOTHING = 10
 # Pure noise explains a share of about the root of the levels over the rows. This is well above it.
 CHANCE = 6
-DATE_PARTS = ("year", "month", "weekday", "hour")
+DATE_PARTS = {"year": "year", "month": "month", "weekday": "day_of_week", "hour": "hour"}
 TEXT_STEPS: dict[str, Explained] = {
     "to_number": ("These hold numbers as text.", {}),
     "tfidf": ("Free text, reduced to its main themes.", {"components": 8}),
@@ -74,7 +74,7 @@ def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
 
 
 def _add_date(name: str, column: pd.Series, found: Profile) -> None:
-    parts = [part for part in DATE_PARTS if getattr(column.dt, part).nunique() > 1]
+    parts = [part for part, field in DATE_PARTS.items() if getattr(column.dt, field).nunique() > 1]
     step = {"use": "date_parts", "columns": [name], "parts": [*parts, "days"]}
     found.steps.append(("The parts of the date that vary.", step))
     found.numbers += [f"{name}_{part}" for part in step["parts"]]

@@ -133,5 +133,5 @@ def _flow(value: Any) -> str:
     yaml.default_flow_style, yaml.width = True, 10**9
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.representer.ignore_aliases = lambda _: True
-    yaml.dump([value], text)
-    return text.getvalue().strip()[1:-1]
+    yaml.dump({"key": value}, text)
+    return text.getvalue().strip().removeprefix("{key: ").removesuffix("}")

@@ -42,7 +42,7 @@ def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:
         for k in (1, 2, 3)
         if k <= len(crossed) and sum(math.comb(len(crossed), j + 1) for j in range(k)) <= room
     ]
-    if len(keys) >= 2 and len(sizes) > 1:
+    if len(keys) >= max(2, (len(found.numbers) + len(found.categories)) / 3) and len(sizes) > 1:
         rest = [name for name in keys if name not in crossed]
         sets["crossed"] = [
             (

@@ -1,0 +1,59 @@
+import pandas as pd
+import pytest
+from sklearn.metrics import root_mean_squared_error
+
+import foldstack
+from foldstack.api import Encoder
+from support import competition, recipe, run, save
+
+
+def test_a_path_a_dict_and_an_object_give_one_result(tmp_path):
+    tables, values = competition(), recipe()
+    runs = [
+        run(save(tmp_path / "files", tables, values)),
+        run(values, tables),
+        run(foldstack.Recipe.model_validate(values), tmp_path / "files"),
+    ]
+    for other in runs[1:]:
+        pd.testing.assert_frame_equal(other.submission, runs[0].submission)
+    assert list(foldstack.runs().index) == [each.results["run"] for each in runs]
+
+
+def test_a_run_gives_dataframes():
+    tables = competition()
+    done = run(
+        recipe(models={"a<b>": {"use": "ridge", "search": {"trials": 3}}, "k": "knn"}), tables
+    )
+    truth = tables["train.csv"]["y"]
+    assert done.score == pytest.approx(root_mean_squared_error(truth, done.oof["stack"]))
+    assert done.scores.loc["k", "rmse"] == pytest.approx(
+        root_mean_squared_error(truth, done.oof["k"])
+    )
+    assert done.trials("a<b>")["score"].is_monotonic_increasing
+    assert done.test["stack"].to_numpy() == pytest.approx(done.submission["y"].to_numpy(), 1e-12)
+    assert done.predict(tables["test.csv"])["y"].equals(done.test["stack"])
+    assert "a&lt;b&gt;" in done._repr_html_()
+    assert foldstack.Run(done.folder).score == done.score
+    mean = foldstack.blend([done], "mean").submission["y"]
+    assert mean.to_numpy() == pytest.approx(done.test[["a<b>", "k"]].mean(axis=1).to_numpy())
+
+
+def test_a_class_defined_on_the_spot_runs_on_workers():
+    class Doubled(Encoder):
+        name = "doubled"
+
+        def transform(self, state, rows):
+            return {f"{name}_twice": 2 * rows[name] for name in self.columns}
+
+    steps = [{"use": "target_mean", "columns": "city"}, Doubled(columns="a")]
+    done = run(recipe(features=steps), competition(), jobs=2)
+    assert "a_twice" in done.results["models"]["ridge"]["importance"]
+
+
+def test_check_raises_every_mistake():
+    with pytest.raises(foldstack.InputError, match=r'(?s)"lightgbm".*"city"|"city".*"lightgbm"'):
+        broken = recipe(models={"m": "lihgtgbm"}, features=[{"use": "ordinal", "columns": "cty"}])
+        foldstack.check(broken, competition())
+    assert foldstack.check(recipe("binary"), competition("binary")) == [
+        'The positive class is "yes".'
+    ]

@@ -1,0 +1,63 @@
+"""What a budget decides. That it is kept to the second is measured in benchmarks/accuracy."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from support import SMALL_BOOSTER, cli, competition, fresh_cli, recipe, run, save
+
+ENDLESS = """
+import time
+from foldstack.api import Model, hookimpl
+
+class Endless(Model):
+    name = "endless"
+
+    def fit(self, train, context):
+        time.sleep(10_000)
+
+@hookimpl
+def foldstack_components():
+    return [Endless]
+"""
+
+
+def test_spare_time_adds_variants_and_the_export_reproduces_them(tmp_path):
+    path = save(tmp_path / "work", competition(), recipe())
+    timed = run(path, time=300, jobs=2, out="timed")
+
+    assert len(timed.results["models"]) > 4
+    assert timed.score <= run(path).score * 1.05
+    assert cli("run", "timed/tuned_recipe.yaml", "--out", "again", "--jobs", 1).status == 0
+    assert Path("again/submission.csv").read_bytes() == Path("timed/submission.csv").read_bytes()
+    assert json.loads(Path("again/results.json").read_text())["fits"]["computed"] == 0
+
+
+def test_under_its_own_meta_a_recipe_keeps_its_models_and_a_second_run_reuses_them():
+    models = {"ridge": {"use": "ridge", "search": {"trials": 4}}, "trees": SMALL_BOOSTER}
+    values = recipe(models=models, meta={"use": "weights", "models": {"ridge": 3, "trees": 1}})
+    first, second = (run(values, competition(), time=300) for _ in range(2))
+    assert list(first.results["models"]) == ["ridge", "trees"]
+    assert first.results["fits"] == {"computed": 18, "reused": 0}
+    assert second.results["fits"] == {"computed": 0, "reused": 18}
+
+
+def test_a_model_that_never_ends_is_left_out(tmp_path):
+    (tmp_path / "slow.py").write_text(ENDLESS)
+    values = recipe(plugins="slow.py", models={"ridge": "ridge", "endless": "endless"})
+    run(save(tmp_path, competition(), values | {"models": {"ridge": "ridge"}}))
+    answer = fresh_cli("run", save(tmp_path, None, values), "--time", 12, "--out", "out")
+    assert answer.status == 0, answer.err
+    assert len(pd.read_csv("out/submission.csv")) == 60
+    assert "endless" not in json.loads(Path("out/results.json").read_text())["models"]
+
+
+def test_a_budget_too_short_for_one_model_says_so(tmp_path):
+    (tmp_path / "slow.py").write_text(ENDLESS)
+    path = save(tmp_path, competition(), recipe(plugins="slow.py", models={"endless": "endless"}))
+    for seconds in (0.3, 4):
+        answer = fresh_cli("run", path, "--time", seconds, "--out", "out")
+        assert answer.status == 2
+        assert "too short to finish one model" in answer.err
+        assert not Path("out").exists()

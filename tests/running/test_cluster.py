@@ -1,0 +1,107 @@
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from support import SMALL_BOOSTER, cli, command, competition, recipe, save
+
+distributed = pytest.importorskip("distributed")
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+RECIPE = recipe(
+    plugins=["mine.py"],
+    features=[{"use": "length", "columns": "city"}, {"use": "target_mean", "columns": "user"}],
+    models={
+        "mine": "least_squares",
+        "searched": {"use": "lightgbm", "search": {"trials": 8}},
+        "boosted": {**SMALL_BOOSTER, "boost_from": "mine"},
+    },
+    holdout=0.2,
+)
+
+
+class Cluster:
+    """Started as users start it. Each process has a folder of its own."""
+
+    def __init__(self, folder, stack):
+        self.folder, self.stack, self.workers = folder, stack, []
+        self._start("scheduler", "--port", "0", "--scheduler-file", folder / "scheduler.json")
+        self.client = stack.enter_context(
+            distributed.Client(scheduler_file=folder / "scheduler.json", timeout=60)
+        )
+        self.address = self.client.scheduler.address
+
+    def add_workers(self, count, **env):
+        for _ in range(count):
+            options = ("--nthreads", "1", "--no-nanny", "--local-directory", ".")
+            self.workers.append(self._start("worker", self.address, *options, **env))
+        self.client.wait_for_workers(len(self.workers), timeout=120)
+
+    def _start(self, *arguments, **env):
+        own = self.folder / f"{arguments[0]}{len(self.workers)}"
+        own.mkdir(parents=True)
+        line = [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK]
+        process = subprocess.Popen(line, cwd=own, env=os.environ | env, stderr=subprocess.DEVNULL)
+        self.stack.callback(process.wait)
+        self.stack.callback(process.kill)
+        return process
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with ExitStack() as stack:
+        yield Cluster(tmp_path / "cluster", stack)
+
+
+@pytest.fixture
+def path(tmp_path):
+    path = save(tmp_path / "work", competition(), RECIPE)
+    shutil.copy(Path(__file__).with_name("my_plugins.py"), path.with_name("mine.py"))
+    return path
+
+
+def test_a_cluster_gives_the_local_submission_also_when_a_worker_is_killed(cluster, path):
+    cluster.add_workers(2)
+    assert cli("run", path, "--out", "local", "--cache", "store0", "--jobs", 1).status == 0
+    answer = cli("run", path, "--out", "whole", "--cache", "store1", "--cluster", cluster.address)
+    assert answer.status == 0, answer.err
+    assert not list(cluster.folder.rglob("*.zip"))
+
+    line = command("run", path, "--out", "hurt", "--cache", "store2", "--cluster", cluster.address)
+    process, log = subprocess.Popen(line, stderr=subprocess.PIPE, text=True), ""
+    for said in process.stderr:
+        log += said
+        if log.count("fitted model") == 5:
+            cluster.workers[0].kill()
+    assert process.wait() == 0, log
+
+    assert cluster.workers[0].poll() is not None
+    for out in ("whole", "hurt"):
+        assert Path(out, "submission.csv").read_bytes() == Path("local/submission.csv").read_bytes()
+    fits = [json.loads(Path(out, "results.json").read_text())["fits"] for out in ("local", "hurt")]
+    assert fits[0] == fits[1]
+
+
+def test_a_worker_with_other_versions_is_named(cluster, path, tmp_path):
+    info = tmp_path / "site/lightgbm-0.1.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: lightgbm\nVersion: 0.1\n")
+    paths = [str(info.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    cluster.add_workers(1, PYTHONPATH=os.pathsep.join(paths))
+    answer = cli("run", path, "--cluster", cluster.address)
+    assert answer.status == 1
+    assert "has lightgbm 0.1, but this machine" in answer.err
+
+
+def test_an_unreachable_scheduler_is_named(path):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        answer = cli("run", path, "--cluster", address)
+    assert answer.status == 2
+    assert f"No Dask scheduler answers at {address}" in answer.err

@@ -1,0 +1,67 @@
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from foldstack.store.entries import Store
+from foldstack.workers.pool import Workers, turn
+from foldstack.workers.task import Task
+
+
+@dataclass
+class Nap(Task):
+    label: str = ""
+    threaded: bool = False
+    needs_gpu: bool = False
+
+    def reads(self):
+        return ()
+
+    def run(self, store, threads):
+        raise NotImplementedError
+
+
+class Watched(Workers):
+    def __init__(self, cores, memory=True):
+        super().__init__(Store(Path("store")), cores)
+        self.memory, self.busy, self.most, self.started = memory, 0, 0, []
+
+    def _has_memory_for(self, task):
+        return self.memory
+
+    async def _execute(self, task, threads):
+        self.busy += threads
+        self.most = max(self.most, self.busy)
+        self.started.append((task.label, threads))
+        await asyncio.sleep(0.01)
+        self.busy -= threads
+
+
+def watch(workers, tasks, turns=None):
+    async def one(task, place):
+        turn.set(place)
+        await workers.run(task)
+
+    async def every():
+        await asyncio.gather(*map(one, tasks, turns or [0] * len(tasks)))
+
+    asyncio.run(every())
+    return workers
+
+
+def test_threads_fill_the_cores_and_never_exceed_them():
+    assert watch(Watched(4), [Nap(threaded=True)] * 9).most == 4
+    assert watch(Watched(4), [Nap("alone", threaded=True)]).started == [("alone", 4)]
+    assert watch(Watched(4), [Nap("alone")]).started == [("alone", 1)]
+
+
+def test_short_of_memory_tasks_run_one_at_a_time():
+    assert watch(Watched(4, memory=False), [Nap()] * 3).most == 1
+
+
+def test_a_gpu_gets_one_fit_at_a_time():
+    assert watch(Watched(4), [Nap(needs_gpu=True)] * 3).most == 1
+
+
+def test_a_lower_turn_goes_first():
+    workers = watch(Watched(1), [Nap("c"), Nap("a"), Nap("b")], turns=[3, 1, 2])
+    assert [label for label, _ in workers.started] == ["a", "b", "c"]

@@ -1,0 +1,129 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from foldstack.recipe.source import RecipeSource
+from support import SHARED, cli, competition, needs_shared, run, save
+
+
+def init(tables, *options):
+    save(Path("data"), tables)
+    answer = cli("init", "data", "--out", "recipes/first.yaml", *options)
+    assert answer.status == 0, answer.err
+    return RecipeSource.read(Path("recipes/first.yaml")).values
+
+
+def with_column(tables, name, make):
+    return tables | {
+        f: tables[f].assign(**{name: make(tables[f])}) for f in ("train.csv", "test.csv")
+    }
+
+
+def steps(values, use):
+    every = [
+        *values.get("features", []),
+        *(s for own in values["feature_sets"].values() for s in own),
+    ]
+    return [step for step in every if step["use"] == use]
+
+
+@pytest.mark.parametrize(
+    ("task", "metric"), [("regression", "rmse"), ("binary", "auc"), ("multiclass", "log_loss")]
+)
+def test_the_recipe_describes_the_competition_and_runs(task, metric):
+    values = init(tables := competition(task))
+    assert [values[key] for key in ("task", "target", "metric", "id")] == [task, "y", metric, "id"]
+    assert "--metric" in Path("recipes/first.yaml").read_text()
+    quick = values | {"cv": {**values["cv"], "folds": 2}}
+    assert list(run(quick, "data").submission) == list(tables["sample.csv"])
+
+
+def test_later_test_rows_give_time_folds():
+    tables = competition()
+    tables["test.csv"]["day"] += pd.Timedelta(days=400)
+    assert init(tables)["cv"] == {"use": "time_series", "time": "day", "folds": 5}
+
+
+def test_unseen_groups_give_group_folds():
+    tables = competition()
+    tables["train.csv"] = tables["train.csv"].assign(user=lambda t: 2 * t["user"])
+    tables["test.csv"]["user"] = 2 * tables["test.csv"]["user"] + 1
+    assert init(tables)["cv"] == {"use": "group_kfold", "group": "user", "folds": 5}
+
+
+def test_text_gets_the_steps_that_its_values_call_for():
+    tables = with_column(competition(), "rate: %", lambda t: t["a"].round(1).astype(str) + "%")
+    tables = with_column(tables, "seat", lambda t: t["city"] + "/" + t["id"].astype(str))
+    values = init(tables)
+    assert steps(values, "split_text")[0]["columns"] == ["seat"]
+    assert steps(values, "to_number")[0]["columns"] == ["rate: %", "seat_1"]
+    assert cli("check", "recipes/first.yaml").status == 0
+
+
+def test_codes_are_told_from_quantities():
+    random = np.random.default_rng(0)
+    shop, size = random.integers(60, size=(2, 3000))
+    y = random.normal(size=60)[shop] + size / 20 + random.normal(size=3000)
+    table = pd.DataFrame({"shop": shop, "size": size, "y": y})
+    values = init({"train.csv": table[:2000], "test.csv": table[2000:].drop(columns="y")})
+    assert steps(values, "target_mean")[0]["columns"] == ["shop"]
+
+
+def test_a_metric_of_labels_gets_fitted_cuts():
+    tables = competition()
+    tables["train.csv"] = tables["train.csv"].assign(y=lambda t: t["y"].round().clip(0, 4))
+    values = init(tables, "--metric", "qwk")
+    assert (values["task"], values["postprocess"]) == ("regression", ["cut_points"])
+
+
+@pytest.mark.parametrize(
+    ("change", "flag"),
+    [
+        (lambda t: {"train.csv": t["train.csv"]}, "--target"),
+        (lambda t: {"rows.csv": t["train.csv"]}, "--train"),
+        (lambda t: {"train_a.csv": t["train.csv"], "train_b.csv": t["train.csv"]}, "--train"),
+        (
+            lambda t: {"train.csv": t["train.csv"], "test.csv": t["test.csv"].drop(columns="a")},
+            "--target",
+        ),
+    ],
+)
+def test_an_open_choice_is_named_with_its_flag(change, flag, tmp_path):
+    save(tmp_path / "data", change(competition()))
+    answer = cli("init", "data")
+    assert answer.status == 2
+    assert flag in answer.err
+    assert not Path("recipe.yaml").exists()
+
+
+def test_an_edited_recipe_is_not_replaced_unasked(tmp_path):
+    save(tmp_path, competition(), "# mine\n")
+    assert cli("init", ".").status == 2
+    assert Path("recipe.yaml").read_text() == "# mine\n"
+    assert cli("init", ".", "--force").status == 0
+    assert "target: y" in Path("recipe.yaml").read_text()
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "target", "task"),
+    [
+        ("titanic", "Survived", "binary"),
+        ("house_prices", "SalePrice", "regression"),
+        ("bike_sharing", "count", "regression"),
+        ("amazon_access", "ACTION", "binary"),
+        ("cirrhosis", "Status", "multiclass"),
+    ],
+)
+def test_published_folders_need_no_flag(name, target, task):
+    folder = SHARED / "published" / name
+    assert cli("init", folder).status == 0
+    assert cli("check", "recipe.yaml").status == 0
+    values = RecipeSource.read(Path("recipe.yaml")).values
+    assert (values["target"], values["task"]) == (target, task)
+    submission = run(values | {"models": {"linear": values["models"]["linear"]}}, folder).submission
+    sample = pd.read_csv(folder / "sample_submission.csv", dtype=str)
+    assert list(submission) == list(sample)
+    assert submission.iloc[:, 0].equals(sample.iloc[:, 0])
