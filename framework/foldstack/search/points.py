@@ -39,14 +39,19 @@ def space_of(search: Search, learner: Model | MetaLearner) -> dict[str, Dimensio
         mistakes.add("The space is empty. Name parameters, each with its values.", "space")
     for position, (name, dimension) in enumerate(space.items()):
         earlier = list(space)[:position]
-        for other in dimension.when:
-            if other not in earlier:
-                message = (
-                    f'"{other}" must stand earlier in the space.{did_you_mean(other, earlier)}'
-                )
-                mistakes.add(message, "space", name, "when")
+        for other, wanted in dimension.when.items():
+            with mistakes.at("space", name, "when"):
+                _check_condition(other, as_list(wanted), {each: space[each] for each in earlier})
     mistakes.raise_any()
     return space
+
+
+def _check_condition(name: str, wanted: Sequence[Any], earlier: Mapping[str, Dimension]) -> None:
+    if name not in earlier:
+        raise InputError(f'"{name}" must stand earlier in the space.{did_you_mean(name, earlier)}')
+    if (choices := earlier[name].choices) and not any(value in choices for value in wanted):
+        listed = ", ".join(map(str, choices))
+        raise InputError(f'This never holds: "{name}" is one of {listed}. Name one of those.')
 
 
 def _default_space(learner: Model | MetaLearner) -> dict[str, Dimension]:

@@ -23,6 +23,11 @@ class Contender:
     """The trial that all rows picked, and that predicts the test rows."""
     choice: int = 0
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether no split has picked anything but the final choice."""
+        return all(picked is self.final for picked in self.by_split)
+
     @classmethod
     def alone(cls, out_of_fold: Array, splits: Sequence[Split]) -> Self:
         return cls(out_of_fold, [out_of_fold] * len(splits), out_of_fold)

@@ -1,24 +1,20 @@
-"""Fits each level on the one below, and cross-validates it on the same folds."""
+"""Fits the whole stack, level by level, or finds it in the store."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from foldstack.api.component import Array, Component
-from foldstack.api.stack import PostProcessor, StackContext
-from foldstack.errors import at, blame
+from foldstack.api.stack import PostProcessor
+from foldstack.errors import at
 from foldstack.recipe.schema import Combiner
 from foldstack.scoring.judge import predicted_rows
 from foldstack.scoring.problem import Problem
-from foldstack.search.models import learner_at
-from foldstack.search.points import Point, space_of
-from foldstack.search.trials import Objective, distinct_finished, ranked_table, run_search
-from foldstack.stacking.combination import Batch, Combination
 from foldstack.stacking.contenders import Contender
+from foldstack.stacking.levels import Level, cross_adjust, fit_adjustment
 from foldstack.stacking.stack import STACK, Adjustment, FittedStack, Stacked
 from foldstack.store.entries import Store
 from foldstack.store.keys import key_of
@@ -103,101 +99,39 @@ async def _fit(
     store: Store,
 ) -> Stacking:
     levels, chosen, columns, tables = [], [], dict[str, Array](), {}
-    for depth, level in enumerate(design.levels(len(below))):
-        objective, picked, above = _Level(below, features, problem), {}, {}
-        for name, combiner in level.items():
+    planned = design.levels(len(below))
+    for depth, combiners in enumerate(planned):
+        level, picked, above = Level(below, features, problem), {}, {}
+        is_learned_from = depth + 1 < len(planned) or bool(design.postprocess)
+        for name, combiner in combiners.items():
             with at(*(("meta",) if name == STACK else ("layers", depth, name))):
-                contenders, tables[name] = await objective.develop(combiner, store)
-            for rank, (setting, contender) in enumerate(contenders):
-                picked[numbered(name, rank)], above[numbered(name, rank)] = setting, contender
-        levels.append({name: objective.fit_on_all(setting) for name, setting in picked.items()})
+                contenders, tables[name] = await level.develop(combiner, store)
+                for rank, (setting, contender) in enumerate(contenders):
+                    if is_learned_from and not all(each.is_settled for each in below.values()):
+                        contender = replace(contender, final=level.on_final_choices(setting))
+                    picked[numbered(name, rank)], above[numbered(name, rank)] = setting, contender
+        levels.append({name: level.fit_on_all(setting) for name, setting in picked.items()})
         columns |= {name: contender.honest for name, contender in above.items()}
         chosen.append(picked)
         below = above
     [top] = below.values()
-    stages, adjustments = [top.honest], []
-    for position, processor in enumerate(design.postprocess):
-        with at("postprocess", position):
-            adjustment, adjusted = _cross_adjust(processor, stages[-1], problem)
-        adjustments.append(adjustment)
-        stages.append(adjusted)
+    adjustments, stages = _postprocess(design.postprocess, top, problem)
     stack = FittedStack(levels, adjustments)
     result = Stacked(columns | {STACK: stages[stack.undecided]}, stages[-1])
-    return Stacking(
-        key, stack, result, problem.judge.interval(stages[-1], problem.groups), chosen, tables
-    )
+    interval = problem.judge.interval(stages[-1], problem.groups)
+    return Stacking(key, stack, result, interval, chosen, tables)
 
 
-class _Level(Objective[Combiner]):
-    """Cross-validates learners on one level's predictions."""
-
-    def __init__(
-        self, below: Mapping[str, Contender], features: pd.DataFrame | None, problem: Problem
-    ) -> None:
-        self.below, self.features, self.problem = below, features, problem
-        self.known = np.logical_and.reduce(
-            [~np.isnan(each.honest[:, 0]) for each in below.values()]
-        )
-        self.origin: Combiner
-
-    async def develop(
-        self, combiner: Combiner, store: Store
-    ) -> tuple[Sequence[tuple[Combiner, Contender]], list[dict[str, Any]]]:
-        splits, judge, self.origin = self.problem.level_two, self.problem.judge, combiner
-        if not (search := combiner.search):
-            return [(combiner, Contender.alone(await self.out_of_fold(combiner), splits))], []
-        space = space_of(search, combiner.learner)
-        trials = await run_search(search, space, self, judge, self.problem.seed, store)
-        finished = distinct_finished(trials)
-        best = Contender.best_of([t.predictions for t in finished], search.keep, splits, judge)
-        return [(self.setting(finished[c.choice].point), c) for c in best], ranked_table(
-            trials, judge
-        )
-
-    def setting(self, point: Point) -> Combiner:
-        return self.origin.model_copy(update={"learner": learner_at(self.origin.learner, point)})
-
-    async def out_of_fold(self, setting: Combiner) -> Array:
-        def predict(number: int, train: Array, valid: Array) -> Array:
-            batch = Batch(
-                {n: each.by_split[number] for n, each in self.below.items()}, self.features
-            )
-            return self._fit(setting, batch, train).predict(batch.take(valid))
-
-        return _cross_fit(predict, self.known, self.problem)
-
-    def fit_on_all(self, setting: Combiner) -> Combination:
-        batch = Batch({name: each.final for name, each in self.below.items()}, self.features)
-        return self._fit(setting, batch, np.flatnonzero(self.known))
-
-    def _fit(self, setting: Combiner, batch: Batch, rows: Array) -> Combination:
-        return Combination.fit(
-            setting, batch.take(rows), self.problem.target.take(rows), self.problem
-        )
-
-
-def _cross_adjust(
-    processor: PostProcessor, predicted: Array, problem: Problem
-) -> tuple[Adjustment, Array]:
-    def fit(rows: Array) -> Adjustment:
-        context = StackContext(problem.metric, seed=problem.seed)
-        return Adjustment.fit(processor, predicted[rows], problem.target.take(rows), context)
-
-    known = ~np.isnan(predicted[:, 0])
-    adjusted = _cross_fit(
-        lambda _, train, valid: fit(train).apply(predicted[valid]), known, problem
-    )
-    return fit(predicted_rows(predicted)), adjusted
-
-
-def _cross_fit(
-    predict: Callable[[int, Array, Array], Array], known: Array, problem: Problem
-) -> Array:
-    """In time, each stage has no predictions for the first rows that the one below has some for."""
-    result = np.full((len(known), problem.target.outputs), np.nan)
-    for number, split in enumerate(problem.level_two):
-        train, valid = (rows[known[rows]] for rows in split)
-        if len(train) and len(valid):
-            with blame(f"level two's fold {number}"):
-                result[valid] = predict(number, train, valid)
-    return result
+def _postprocess(
+    processors: Sequence[PostProcessor], top: Contender, problem: Problem
+) -> tuple[list[Adjustment], list[Array]]:
+    """The adjustments, and the honest predictions before the first and after each."""
+    adjustments, stages, final = [], [top.honest], top.final
+    for position, processor in enumerate(processors):
+        with at("postprocess", position):
+            adjustments.append(fit_adjustment(processor, final, predicted_rows(final), problem))
+            stages.append(cross_adjust(processor, stages[-1], problem))
+            if position + 1 < len(processors):
+                same = final is stages[-2]
+                final = stages[-1] if same else cross_adjust(processor, final, problem)
+    return adjustments, stages
