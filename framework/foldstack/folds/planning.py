@@ -84,6 +84,13 @@ def _structure(splitter: Splitter, frame: pd.DataFrame, train: TrainingRows) -> 
             raise InputError(
                 f'"{time}" is missing in {np.isnan(times).sum():,} rows. Each needs one.'
             )
+    own = ~train.is_extra
+    for name, values in ((group, groups), (time, times)):
+        if name and (pd.Series(values)[own].groupby(train.positions[own]).nunique() > 1).any():
+            raise InputError(
+                f'"{name}" differs between the two copies of a mirrored row, which must share a '
+                "fold. Name a column that both share, such as the season."
+            )
     return Structure(len(frame), groups, times)
 
 
@@ -92,8 +99,9 @@ def _seal(share: float | None, structure: Structure, target: Target, seed: int) 
     if share is None:
         return rows, rows[:0]
     if structure.groups is not None or structure.times is not None:
-        ranks = structure.ranks(seed)
-        sealed = ranks > np.quantile(ranks, 1 - share, method="lower")
+        sealed = structure.places(seed) > 1 - share
+        if sealed.all():
+            raise InputError("This share leaves no whole group or time to learn from. Lower it.")
         if not sealed.any():
             raise InputError("No whole group or time fits into this share. Raise it.")
         return rows[~sealed], rows[sealed]

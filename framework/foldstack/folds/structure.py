@@ -33,16 +33,20 @@ class Structure:
                 return np.asarray(random.permutation(len(groups))[codes])
         return random.permutation(self.rows)
 
+    def places(self, seed: int) -> Array:
+        """From 0 to 1: how far along the order of `ranks` the middle of each row's rank lies."""
+        ranks = self.ranks(seed)
+        sizes = np.bincount(ranks)
+        return np.asarray((np.cumsum(sizes) - sizes / 2)[ranks] / self.rows)
+
     def parts(self, count: int, seed: int) -> Array:
         """Each row's part, from 0, of up to `count` like-sized parts in the order of `ranks`.
 
         The target plays no role, so no row's answer can steer which rows it is learned from.
         """
-        ranks = self.ranks(seed)
-        sizes = np.bincount(ranks)
-        middles = np.cumsum(sizes) - sizes / 2
-        part_of_rank = np.unique((middles * count / self.rows).astype(int), return_inverse=True)[1]
-        return np.asarray(part_of_rank[ranks])
+        return np.asarray(
+            np.unique((self.places(seed) * count).astype(int), return_inverse=True)[1]
+        )
 
     def splits(self, count: int, seed: int) -> list[Split]:
         """Inner folds. In time, the first part is validated by none."""

@@ -17,7 +17,7 @@ from foldstack.recipe.schema import MAX_TRIALS, Search
 
 # Fixed, so that the trials do not depend on how many workers there are.
 BATCH = 4
-RANDOM_TRIALS = 8
+RANDOM_TRIALS = 4
 Point = dict[str, Any]
 _SPACE: TypeAdapter[Space] = TypeAdapter(Space, config=ConfigDict(defer_build=True))
 

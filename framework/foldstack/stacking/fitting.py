@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from foldstack.api.component import Array, Component
 from foldstack.api.stack import PostProcessor
-from foldstack.errors import at
+from foldstack.errors import InputError, at
 from foldstack.recipe.schema import Combiner
 from foldstack.scoring.judge import predicted_rows
 from foldstack.scoring.problem import Problem
@@ -28,6 +28,11 @@ class StackDesign:
     meta: Combiner
     meta_is_default: bool
     postprocess: list[PostProcessor]
+
+    def __post_init__(self) -> None:
+        if self.meta.search and self.meta.search.keep > 1:
+            message = "No level follows meta to take more than one trial. Move it into layers."
+            raise InputError(message, ("meta", "search", "keep"))
 
     def levels(self, base_models: int) -> list[dict[str, Combiner]]:
         """One model alone needs no blending, unless the recipe asks for it."""
