@@ -1,8 +1,11 @@
 """Stacks, against the same steps in scikit-learn and NumPy."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 from scipy.optimize import nnls
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.isotonic import IsotonicRegression
@@ -13,7 +16,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from support import competition, recipe, run
+from support import ROOT, competition, recipe, run
 
 FOLDS = KFold(3, shuffle=True, random_state=0)
 NUMBERS = [{"use": "drop", "columns": ["city", "day", "user"]}]
@@ -190,3 +193,17 @@ def test_a_threshold_is_scored_on_rows_that_did_not_set_it():
     assert done.score == pytest.approx(f1_score(y, decided))
     assert done.score < max(f1_score(y, shares > cut) for cut in shares)
     assert set(done.submission["y"]) == {"yes", "no"}
+
+
+def test_the_examples_in_the_manual_run_together():
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/scores.md").read_text("utf-8"), re.S)
+    validation, search, stacking = map(YAML(typ="safe").load, blocks)
+    forest = search["models"]["forest"]
+    forest["search"]["trials"], forest["search"]["space"]["n_estimators"] = 4, [2, 3]
+    stacking["models"]["forest"], validation["cv"]["folds"] = forest, 2
+    steps = [{"use": "target_mean", "columns": ["city"]}]
+    done = run(
+        recipe("binary", features=steps, **validation, **stacking), competition("binary", 300)
+    )
+    assert list(done.results["models"])[-3:] == ["forest.3", "wide", "ranks"]
+    assert done.results["holdout"] > 0.8

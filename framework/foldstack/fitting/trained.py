@@ -123,7 +123,8 @@ class Trained:
         if self.present is not None:
             return [self._by_class(checked(s, len(rows), len(self.present), True)) for s in stages]
         base = 0 if offset is None else offset
-        return [self.scale.inverse(checked(s, len(rows), 1, False) + base) for s in stages]
+        values = (self.scale.inverse(checked(s, len(rows), 1, False) + base) for s in stages)
+        return [checked(each, len(rows), 1, False) for each in values]
 
     def _by_class(self, shares: Array) -> Array:
         placed = np.zeros((len(shares), max(2, self.outputs)))

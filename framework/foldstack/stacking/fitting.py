@@ -13,12 +13,13 @@ from foldstack.errors import InputError, at
 from foldstack.recipe.schema import Combiner
 from foldstack.scoring.judge import predicted_rows
 from foldstack.scoring.problem import Problem
+from foldstack.search.points import space_of
 from foldstack.stacking.contenders import Contender
 from foldstack.stacking.levels import Level, cross_adjust, fit_adjustment
 from foldstack.stacking.stack import STACK, Adjustment, FittedStack, Stacked
 from foldstack.store.entries import Store
 from foldstack.store.keys import key_of
-from foldstack.store.provenance import libraries_of
+from foldstack.store.provenance import libraries_of, versions
 from foldstack.workers.pool import preload
 
 
@@ -83,7 +84,11 @@ async def fit_stack(
         name: [keys[id(a)] for a in (each.final, *each.by_split)] for name, each in base.items()
     }
     judged = (problem.target, problem.metric, problem.seed, problem.level_two, problem.groups)
-    key = key_of("stack", design, inputs, [each.honest for each in base.values()], features, judged)
+    # A default space depends on which fields were written out, which the design's key omits.
+    spaces = [space_of(each.search, each.learner) for each in design.combiners() if each.search]
+    searches = spaces and (spaces, versions(["optuna"]))
+    honest = [each.honest for each in base.values()]
+    key = key_of("stack", design, searches, inputs, honest, features, judged)
     if not store.has(key):
         # Sums differ in their last digits by thread count, and only loaded libraries get limited.
         preload(name for each in design.components() for name in libraries_of(each))
