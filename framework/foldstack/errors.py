@@ -63,8 +63,12 @@ def blame(culprit: str) -> Iterator[None]:
         yield
     except PluginError as error:
         raise PluginError(f"{culprit}: {error}") from error
-    except (InputError, RunError, MemoryError):
+    except (InputError, RunError):
         raise
+    except MemoryError:
+        raise RunError(
+            f"Out of memory in {culprit}. Finished fits are kept. Try fewer --jobs."
+        ) from None
     except (Exception, SystemExit) as error:  # An exit with status 0 would pass for success.
         if isinstance(error, OSError) and error.errno in DISK_FULL:
             raise

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from foldstack.api.columns import as_list
-from foldstack.api.component import Component, Settings
+from foldstack.api.component import ALL_TASKS, Component, Settings
 from foldstack.errors import InputError, InputErrors, Mistakes, Place, did_you_mean
 from foldstack.recipe.components import LEARNER, Reading
 from foldstack.recipe.schema import Recipe
@@ -29,6 +30,8 @@ class Validated:
     """With the broken parts left out, if there are mistakes: good only for finding more."""
     registry: Registry
     mistakes: Mistakes
+    has_basics: bool = True
+    """False if a required key has a stand-in, against which the tables must not be judged."""
 
 
 def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> Validated:
@@ -40,14 +43,19 @@ def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> V
 
     # A key with nothing after it, such as a list whose items are commented out, counts as absent.
     values = {key: _unshared(value) for key, value in source.values.items() if value is not None}
+    stand_ins, has_basics = _stand_ins(values), True
     for attempt in range(REPAIR_ROUNDS):
         reading = Reading(registry)
         try:
-            return Validated(Recipe.model_validate(values, context=reading), registry, mistakes)
+            recipe = Recipe.model_validate(values, context=reading)
+            return Validated(recipe, registry, mistakes, has_basics)
         except ValidationError as failure:
             errors = _placed(values, failure)
         if attempt == 0:
             mistakes.found += explain(errors, reading)
+        elif lacking := {key: value for key, value in stand_ins.items() if key not in values}:
+            values, has_basics = values | lacking, False
+            continue
         # Last first, so that taking an item from a list moves none that is still to go.
         broken = dict.fromkeys(_broken_part(place, error) for place, error in reversed(errors))
         if len(errors) == MOST_MISTAKES or not all(_leave_out(values, part) for part in broken):
@@ -114,7 +122,16 @@ def _place(values: Any, error: ErrorDetails) -> Place:
     return tuple(place)
 
 
+def _stand_ins(values: dict[str, Any]) -> dict[str, Any]:
+    """For required keys, so that the models can still be checked. That takes knowing the task."""
+    tasks = get_close_matches(str(values.get("task")).lower()[:100], ALL_TASKS, n=1)
+    metric = "rmse" if tasks == ["regression"] else "log_loss"
+    return {"task": tasks[0], "metric": metric, "target": ""} if tasks else {}
+
+
 def _broken_part(place: Place, error: ErrorDetails) -> Place:
+    if len(place) == 1:
+        return place
     return place[:-1] if error["type"] == "missing" or place[-1:] == ("use",) else place
 
 

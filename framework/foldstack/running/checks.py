@@ -1,6 +1,7 @@
 """Checks that the parts of a recipe fit each other and the target."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatch
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from foldstack.recipe.schema import Combiner, Entry, ModelEntry, Recipe
 from foldstack.scoring.problem import Problem
 from foldstack.stacking.fitting import StackDesign, numbered
 from foldstack.stacking.stack import STACK
+from foldstack.tables.frames import is_glob
 
 
 def components_of(recipe: Recipe) -> Iterator[tuple[Place, Component]]:
@@ -47,6 +49,7 @@ def check_recipe(recipe: Recipe, design: StackDesign, mistakes: Mistakes) -> boo
         mistakes.add(f"{each.name} is for {tasks} tasks, but the task is {recipe.task}.", *place)
     for name, entry in recipe.models.items():
         _check_model(name, entry, recipe, mistakes)
+    _check_read(recipe, mistakes)
     taken: set[str] = set()
     below = _check_names(("models",), {**recipe.models}, taken, mistakes)
     for depth, layer in enumerate(recipe.layers):
@@ -99,6 +102,16 @@ def check_depth(design: StackDesign, models: int, problem: Problem, mistakes: Mi
                 "cv",
             )
             return
+
+
+def _check_read(recipe: Recipe, mistakes: Mistakes) -> None:
+    data, side_file = recipe.data, recipe.cv.side_file() if recipe.cv else None
+    others = filter(None, [data.test, recipe.submission.sample, side_file])
+    files = [*data.train, *data.extra, *(join.file for join in data.join), *others]
+    for name in data.read:
+        if not is_glob(name) and not any(fnmatch(file, name) for file in files):
+            message = f'The recipe reads no file "{name}".{did_you_mean(name, files)}'
+            mistakes.add(message, "data", "read", name)
 
 
 def _check_names(

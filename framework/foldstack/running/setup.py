@@ -60,7 +60,7 @@ async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher)
     candidates = _candidates(recipe, mistakes)
     dataset = planned = None
     with mistakes.at():
-        dataset = load_dataset(recipe, sources)
+        dataset = load_dataset(recipe, sources) if validated.has_basics else None
     if dataset and fits_task:
         with mistakes.at():
             planned = _plan(recipe, registry, dataset, sources, mistakes)

@@ -10,6 +10,7 @@ from foldstack.features.scope import Scope
 from foldstack.store.entries import Store
 from foldstack.store.keys import key_of
 from foldstack.tables.dataset import Dataset
+from foldstack.tables.training import TrainingRows
 
 SAMPLED_ROWS = 3000
 BINS = 100
@@ -31,6 +32,11 @@ def suspicions(dataset: Dataset, scope: Scope, folds: int, store: Store) -> list
                 f"Warning: rare classes, with their rows: {', '.join(rare[:SHOWN])}"
                 f"{', ...' * (len(rare) > SHOWN)}. A fold that lacks one gives it probability 0."
             )
+    if train.is_extra.any() and (repeats := _repeated_in_extra(train, scope.features)):
+        notes.append(
+            f"Warning: {repeats:,} training rows also stand in data.extra, with their targets. "
+            "Unless that is chance, models are scored on rows that they learned: remove them there."
+        )
     key = key_of("suspects", dataset.key, scope.features)
     suspects = store.cached(key, lambda: near_copies(train.frame[scope.features], target))
     return notes + [
@@ -38,6 +44,13 @@ def suspicions(dataset: Dataset, scope: Scope, folds: int, store: Store) -> list
         "it is a leak: drop it."
         for name in suspects[:SHOWN]
     ]
+
+
+def _repeated_in_extra(train: TrainingRows, features: list[str]) -> int:
+    given = [name for name in features if train.frame[name][train.is_extra].notna().any()]
+    rows = train.frame[given].assign(**{train.target_name: train.target.values})
+    digests = pd.util.hash_pandas_object(rows, index=False)
+    return int(digests[~train.is_extra].isin(digests[train.is_extra]).sum())
 
 
 def near_copies(frame: pd.DataFrame, target: Target) -> list[str]:

@@ -46,6 +46,8 @@ class RowsToPredict:
     count: int
     columns: list[str]
     notes: list[str]
+    unjoined: list[str]
+    """The columns of joins in which no row found a match."""
 
 
 def with_constants(frame: pd.DataFrame, constants: pd.DataFrame) -> pd.DataFrame:
@@ -76,6 +78,7 @@ def chunk_rows(
     read_early += [read for text in data.derive.values() for read in Formula(text).names]
     height = len(frame) if whole else max(1, min(CHUNK_ROWS, CHUNK_CELLS // len(kinds)))
     unmatched = [0] * len(joiners)
+    matched: set[int] = set()
     columns: dict[str, None] = {}
 
     def assemble(early: pd.DataFrame) -> Iterator[str]:
@@ -88,6 +91,7 @@ def chunk_rows(
                     with at("join", position):
                         rows, missed = joiner.apply(rows, name)
                     unmatched[position] += missed
+                    matched.update([position] if missed < len(rows) else [])
             columns.update(dict.fromkeys(rows))
             yield save_chunk(rows[[column for column in kinds if column in rows]], store)
 
@@ -109,7 +113,9 @@ def chunk_rows(
         for joiner, count in zip(joiners, unmatched, strict=True)
         if count
     ]
-    return RowsToPredict(scenarios, len(frame), list(columns), notes)
+    idle = (joiner for position, joiner in enumerate(joiners) if position not in matched)
+    unjoined = [joiner.join.prefix + column for joiner in idle for column in joiner.columns]
+    return RowsToPredict(scenarios, len(frame), list(columns), notes, unjoined)
 
 
 def _like_training(rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:

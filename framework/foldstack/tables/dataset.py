@@ -149,6 +149,8 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     rows = chunk_rows(
         test.frame, test.name, data, joiners, settings, dataset.kinds, whole, sources.store
     )
+    # What only training rows can be joined to is known only in training, and may well be a leak.
+    rows = replace(rows, columns=[name for name in rows.columns if name not in rows.unjoined])
     if sample:
         order = order_of_sample(sample, sample_id, test, test_id) if data.test else None
         ids = sample.spelled[sample_id] if sample_id else None

@@ -1,10 +1,14 @@
 """LightGBM, through its native API."""
 
+import ctypes
+import json
 import os
 import re
+import runpy
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -134,10 +138,14 @@ class LightGBM(NativeBooster):
 
 @cache
 def _main_names() -> dict[str, str]:
-    from lightgbm.basic import _ConfigAliases
-
-    aliases = _ConfigAliases._get_all_param_aliases()
-    return {name: main for main, names in aliases.items() for name in names}
+    """Asked of the compiled library: importing the package loads scikit-learn, which is slow."""
+    spec = find_spec("lightgbm")
+    assert spec and spec.origin
+    files = runpy.run_path(str(Path(spec.origin).with_name("libpath.py")))
+    path = (files.get("_find_lib_path") or files["find_lib_path"])()[0]  # Renamed in 4.6.
+    text, size = ctypes.create_string_buffer(2**20), ctypes.c_int64()
+    ctypes.CDLL(path).LGBM_DumpParamAliases(ctypes.c_int64(len(text)), ctypes.byref(size), text)
+    return {name: main for main, names in json.loads(text.value).items() for name in (main, *names)}
 
 
 def _native(settings: dict[str, Any], context: FitContext) -> dict[str, Any]:
