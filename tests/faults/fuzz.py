@@ -57,8 +57,27 @@ ROWS = pd.DataFrame(
 ATOMS = [*ROWS, "`t`", "0", "-1", "2.5", "1e308", "9" * 30, "True", "None", "''", "'_'", "','"]
 ATOMS += ["'\\ud800'", "'\\0'", "'2016-10-01'", "'0001-01-01'", "'9999-12-31T23:59-23:00'", "'1²'"]
 SIGNS = ["+", "-", "*", "/", "//", "%", "**", "<", "==", "!=", ">=", " and ", " or "]
-FORMULA_PIECES = [*ATOMS, *SIGNS, *"()[]{}`'\"\\#,.:=@~ \n\0\fé\ud800", "f'{", "lambda:", "1j", "b'"]
-FORMULA_PIECES += [" in ", " not ", " if ", " else ", " for ", "...", "'''", "\\N{", "ｘ", "9" * 5000]
+FORMULA_PIECES = [
+    *ATOMS,
+    *SIGNS,
+    *"()[]{}`'\"\\#,.:=@~ \n\0\fé\ud800",
+    "f'{",
+    "lambda:",
+    "1j",
+    "b'",
+]
+FORMULA_PIECES += [
+    " in ",
+    " not ",
+    " if ",
+    " else ",
+    " for ",
+    "...",
+    "'''",
+    "\\N{",
+    "ｘ",
+    "9" * 5000,
+]
 
 
 @cache
@@ -193,7 +212,9 @@ def main(target, seconds, seed="0"):
             accepted += feed(target, given)
         except (Exception, Slow) as error:
             frame = traceback.extract_tb(error.__traceback__)[-2 if isinstance(error, Slow) else -1]
-            if (spot := f"{type(error).__name__} at {frame.filename}:{frame.lineno}") not in findings:
+            if (
+                spot := f"{type(error).__name__} at {frame.filename}:{frame.lineno}"
+            ) not in findings:
                 findings.add(spot)
                 print(f"case {number} of seed {seed}: {spot}: {error!r:.200}", flush=True)
         signal.setitimer(signal.ITIMER_PROF, 0)

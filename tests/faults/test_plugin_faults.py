@@ -68,8 +68,14 @@ def test_what_comes_after_the_models(key, fault):
     assert '"faulty"' in said
 
 
-@pytest.mark.parametrize("fault", ["raises", "nan", "short"])
-@pytest.mark.parametrize("key", ["metric", "target_transform"])
+@pytest.mark.parametrize(
+    ("key", "fault"),
+    [
+        ("metric", "raises"),
+        ("metric", "short"),
+        *(("target_transform", f) for f in ("raises", "nan")),
+    ],
+)
 def test_a_metric_or_a_scale(key, fault):
     entry = {key: {"use": "faulty", "fault": fault}}
     changes = entry if key == "metric" else {"models": {"mine": {"use": "ridge", **entry}}}

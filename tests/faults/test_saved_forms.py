@@ -27,7 +27,7 @@ def tables():
             "founded": pd.to_datetime([f"19{n}0-0{n}-2{n}" for n in range(1, 6)]),
         }
     )
-    return dict(zip(KINDS, (train, test, cities, sample.iloc[::-1]), strict=True))
+    return dict(zip(KINDS, (train, test, cities, sample.iloc[::-1].assign(y=0.5)), strict=True))
 
 
 def submission(folder, forms):
@@ -63,7 +63,9 @@ def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exchange")
     done = run(quick(), competition(), cache=folder / "store", out=folder / "out")
     assert cli("export", done.folder, "--out", folder, "--cache", folder / "store").status == 0
-    return done, [pd.read_csv(folder / name).round(6) for name in ("oof.csv", "test_predictions.csv")]
+    return done, [
+        pd.read_csv(folder / name).round(6) for name in ("oof.csv", "test_predictions.csv")
+    ]
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -92,7 +94,12 @@ def test_a_recipe_saved_on_windows(mark, encoding, word):
     text = f"task: binary\r\npositive: {word}\r\nwhere: |\r\n  a > 0\r\n  and b\r\nseed: 1\r\n"
     Path("r.yaml").write_bytes(mark + text.encode(encoding))
     source = RecipeSource.read(Path("r.yaml"))
-    assert source.values == {"task": "binary", "positive": word, "where": "a > 0\nand b\n", "seed": 1}
+    assert source.values == {
+        "task": "binary",
+        "positive": word,
+        "where": "a > 0\nand b\n",
+        "seed": 1,
+    }
     assert source.lines["seed",] == 6
 
 
@@ -109,7 +116,9 @@ def test_what_hosts_leave_in_their_files():
 def test_files_with_no_header():
     files = competition()
     expected, _ = submitted(files, quick())
-    bare = {name: files[name].to_csv(index=False, header=False) for name in ("train.csv", "test.csv")}
+    bare = {
+        name: files[name].to_csv(index=False, header=False) for name in ("train.csv", "test.csv")
+    }
     save(Path(), values=quick())
     for name, text in bare.items():
         Path(name).write_text(text, encoding="utf-8")

@@ -209,6 +209,14 @@ def test_the_samples_id_need_not_come_first():
     assert found.astype(float).round(6).to_dict("list") == {"Predicted": [7, 5, 6], "Id": [2, 0, 1]}
 
 
+def test_an_unnamed_id_column():
+    tables = lookup({1: 5, 2: 6, 3: 7})
+    tables["train.csv"] = tables["train.csv"].to_csv()
+    tables |= {"test.csv": ",x\n10,1\n11,2\n12,3\n", "sample.csv": ",y\n12,0\n10,0\n11,0\n"}
+    submitted(tables, quick(id=None, submission={"sample": "sample.csv", "decimals": 3}, **TREE))
+    assert Path("out/submission.csv").read_text() == ",y\n12,7\n10,5\n11,6\n"
+
+
 def test_rows_matched_by_position_get_a_warning():
     tables = lookup({1: 5, 2: 6})
     tables["sample.csv"] = pd.DataFrame({"key": [8, 9], "y": 0})

@@ -13,7 +13,12 @@ from foldstack.recipe.schema import Recipe
 from foldstack.store.keys import key_of
 from foldstack.tables.chunks import RowsToPredict, chunk_rows
 from foldstack.tables.frames import require
-from foldstack.tables.layout import column_with_same_values, order_of_sample, sample_id_column
+from foldstack.tables.layout import (
+    column_with_same_values,
+    order_of_sample,
+    sample_id_column,
+    without_index,
+)
 from foldstack.tables.sources import Sources
 from foldstack.tables.training import TrainingRows, assemble_training
 
@@ -101,10 +106,7 @@ def _file_keys(recipe: Recipe, sources: Sources) -> dict[tuple[str | int, ...], 
 def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     data, sample, sample_id = recipe.data, None, None
     if recipe.submission.sample:
-        [sample] = sources.read([recipe.submission.sample], [0, *filter(None, [recipe.id])])
-        sample_id = sample_id_column(sample, recipe.id, recipe.target)
-        if sample_id and sample_id not in sample.spelled:
-            [sample] = sources.read([recipe.submission.sample], [sample_id])
+        sample, sample_id = _read_sample(recipe.submission.sample, recipe, sources)
     training_files = [*data.train, *data.extra]
     files = [*training_files, *filter(None, [data.test])]
     spell = [recipe.target, *filter(None, [recipe.id, sample_id])]
@@ -160,6 +162,14 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
             rows, test.spelled[test_id] if test_id else None, None, None, test_id, test_id
         )
     return replace(dataset, test=found, notes=[*dataset.notes, *rows.notes])
+
+
+def _read_sample(name: str, recipe: Recipe, sources: Sources) -> tuple[Table, str | None]:
+    sample = without_index(sources.read([name], [0, *filter(None, [recipe.id])])[0])
+    sample_id = sample_id_column(sample, recipe.id, recipe.target)
+    if sample_id is not None and sample_id not in sample.spelled:
+        sample = replace(sample, spelled=sources.read([name], [sample_id])[0].spelled)
+    return sample, sample_id
 
 
 def _test_id(

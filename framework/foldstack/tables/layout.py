@@ -1,7 +1,7 @@
 """What a submission must look like: its header, its ids, and what each column holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -123,6 +123,15 @@ def _shared(names: list[str]) -> int:
 
 def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+
+
+def without_index(sample: Table) -> Table:
+    """An unnamed first column is the id, unless the sample has another that could be."""
+    first, *others = sample.frame
+    columns = (sample.frame[name] for name in others)
+    if first or len(others) < 2 or not any(c.dtype.kind != "f" and c.is_unique for c in columns):
+        return sample
+    return replace(sample, frame=sample.frame[others])
 
 
 def sample_id_column(sample: Table, id_name: str | None, target: str) -> str | None:
