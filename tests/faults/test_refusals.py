@@ -46,6 +46,12 @@ def test_a_damaged_file(file, damage):
         ("train.csv", {}, {"data": JOINED | {"read": {"tarin.csv": {}}}}, '"train.csv"?'),
         ("train.csv", {}, {"features": [{"use": "drop", "columns": "*"}]}, "No feature"),
         ("train.csv", {"city": "Accra"}, {"data": JOINED}, "No training row has a match"),
+        (
+            "test.csv",
+            {"b": ["about 1", *range(59)]},
+            {"data": JOINED | {"where": "b > 0"}},
+            "about 1",
+        ),
         ("test.csv", {"id": range(60)}, {}, 'such as "1120", are not in test.csv'),
         ("sample.csv", {"z": 0}, {}, "2 columns to fill"),
         ("sample.csv", {"id": [None, *range(1121, 1180)]}, {}, "not in test.csv"),

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from faults.cases import edited, quick, submitted, written
-from foldstack.recipe.source import RecipeSource
+from faults.cases import edited, out_of_fold, quick, submitted, written
+from foldstack.recipe.source import RecipeSource, to_yaml
 from reading.forms import FORMS
 from support import cli, competition, run, save
 
@@ -101,6 +101,13 @@ def test_a_recipe_saved_on_windows(mark, encoding, word):
         "seed": 1,
     }
     assert source.lines["seed",] == 6
+
+
+def test_a_recipe_with_accents_as_separate_characters():
+    data = quick()["data"] | {"where": "city != 'Ko\u0308ln'"}
+    tables, text = competition(), to_yaml(quick(data=data))
+    submitted(tables, text)
+    assert len(out_of_fold()) == (tables["train.csv"]["city"] != "Köln").sum() < 120
 
 
 def test_what_hosts_leave_in_their_files():

@@ -79,32 +79,35 @@ def first_bytes(file: IO[bytes]) -> bytes:
 
 def unpacked(source: Source, file: IO[bytes], size: int, stack: ExitStack) -> IO[bytes]:
     """The table inside a compressed file, or the file itself."""
-    limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * size))
-    too_large = InputError(
-        f"{source.name} unpacks to more than {limit / 2**30:.3g} GiB, the limit for a file of its "
-        "size. If that is right, unpack it yourself and name the result."
-    )
     start = first_bytes(file)
     for magic, opener in COMPRESSED.items():
         if start.startswith(magic):
-            return copied(stack.enter_context(opener(file)), limit, too_large, stack)
+            return copied(source, stack.enter_context(opener(file)), file, stack)
     if not start.startswith(ZIP):
         return file
     archive = stack.enter_context(zipfile.ZipFile(file))
-    if sum(member.file_size for member in archive.infolist()) > limit:
-        raise too_large
+    check_size(source, size, sum(member.file_size for member in archive.infolist()))
     if WORKBOOK_PARTS.intersection(archive.namelist()):
         return file
     member = stack.enter_context(archive.open(only_table(source, archive)))
-    return copied(member, limit, too_large, stack)
+    return copied(source, member, file, stack)
 
 
-def copied(stream: IO[bytes], limit: int, too_large: InputError, stack: ExitStack) -> IO[bytes]:
+def check_size(source: Source, packed: int, size: int) -> None:
+    limit = min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_EXPANSION * packed))
+    if size > limit:
+        raise InputError(
+            f"{source.name} unpacks to more than {limit / 2**30:.3g} GiB, the limit for a file so "
+            "tightly packed. If that is right, unpack it yourself and name the result."
+        )
+
+
+def copied(source: Source, stream: IO[bytes], packed: IO[bytes], stack: ExitStack) -> IO[bytes]:
     copy = stack.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115
     while block := stream.read(2**22):
         copy.write(block)
-        if copy.tell() > limit:
-            raise too_large
+        # Against the bytes read so far, so that a large bomb is refused as soon as a small one.
+        check_size(source, packed.tell(), copy.tell())
     return copy
 
 

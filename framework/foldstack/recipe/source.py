@@ -1,8 +1,9 @@
 """A recipe as written: its plain values, and the line that each came from."""
 
 import io
+import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -53,7 +54,8 @@ class RecipeSource:
     def parse(cls, text: str, name: str = "recipe", folder: Path = Path()) -> Self:
         yaml, lines = YAML(typ="safe", pure=True), dict[Place, int]()
         try:
-            root = yaml.compose(text)
+            # Accents are composed, as in the tables that its names and values must match.
+            root = yaml.compose(unicodedata.normalize("NFC", text))
             if not isinstance(root, MappingNode):
                 raise InputError("a recipe is a mapping with keys such as task, target and models.")
             if _note_lines(root, (), lines) > MAX_CHARACTERS:
@@ -110,7 +112,10 @@ def to_yaml(values: Mapping[str, Any]) -> str:
 def _decode(raw: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    # Offered UTF-8 among others, the library may take a short UTF-8 text for Windows-1252.
+    with suppress(UnicodeDecodeError):
+        return raw.decode("utf-8-sig")
+    best = from_bytes(raw, cp_isolation=["utf_16", "cp1252"], threshold=10).best()
     if best is None:
         raise InputError(f"{name} is not a text file. Save it as UTF-8.")
     return str(best)

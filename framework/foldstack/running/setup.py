@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from foldstack.api.component import Component
 from foldstack.api.splitter import Splitter
-from foldstack.errors import InputErrors, Mistakes, at
+from foldstack.errors import InputError, InputErrors, Mistakes, at
 from foldstack.features.planning import FeaturePlanner
 from foldstack.features.scope import Steps, scope_of, steps_for
 from foldstack.fitting.candidates import Candidate
@@ -68,16 +68,24 @@ async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher)
     learners = check_learners(recipe, design, candidates, dataset, dispatcher.workers, mistakes)
     if planned is None:
         await learners
-        raise InputErrors(mistakes.found)
+        raise _with_causes(mistakes, sources.notes)
     features, problem = planned
     checks.check_depth(design, len(recipe.models), problem, mistakes)
     await all_of([learners, _try_features(features, candidates, dispatcher, notes, mistakes)])
-    mistakes.raise_any()
+    if mistakes.found:
+        raise _with_causes(mistakes, features.dataset.notes)
     doubts = suspicions(
         features.dataset, features.scope, len(features.plan.repeats[0]), sources.store
     )
     notes = list(dict.fromkeys([*features.dataset.notes, *features.scope.notes, *notes, *doubts]))
     return Setup(recipe, registry, sources, features, candidates, design, problem, notes)
+
+
+def _with_causes(mistakes: Mistakes, notes: list[str]) -> InputErrors:
+    """A stray word makes a column text, and only the reader's note says where it stands."""
+    about_text = any("text" in error.message for error in mistakes.found)
+    causes = [InputError(note) for note in notes if about_text and "is read as text" in note]
+    return InputErrors([*mistakes.found, *causes])
 
 
 def default_meta(registry: Registry) -> Combiner:

@@ -117,13 +117,18 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     if data.test:
         test = tables.pop()
         test_id = _test_id(recipe, test, sample, sample_id, tables[0])
-        if sample and sample_id and not test_id:
+        by_id, key_name = test, test_id
+        if sample_id == "" and not test_id:
+            # The reader skips an unnamed first column unless it is asked for.
+            [by_id] = sources.read([data.test], [0])
+            key_name = "" if "" in by_id.frame else None
+        if sample and sample_id is not None and key_name is None:
             notes.append(
                 f'Warning: no column of {test.name} holds the ids "{sample_id}" of {sample.name}, '
                 "so their rows are taken to be in one order. If one should, name it with `id`."
             )
         if test_id and test_id not in test.spelled:
-            test = sources.read(files, [*spell, test_id])[-1]
+            test = by_id = sources.read(files, [*spell, test_id])[-1]
     elif sample:
         if sample_id is None:
             raise InputError("The sample has no ids to predict. Name the test file.", ("data",))
@@ -154,8 +159,8 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     # What only training rows can be joined to is known only in training, and may well be a leak.
     rows = replace(rows, columns=[name for name in rows.columns if name not in rows.unjoined])
     if sample:
-        order = order_of_sample(sample, sample_id, test, test_id) if data.test else None
-        ids = sample.spelled[sample_id] if sample_id else None
+        order = order_of_sample(sample, sample_id, by_id, key_name) if data.test else None
+        ids = None if sample_id is None else sample.spelled[sample_id]
         found = TestRows(rows, ids, order, list(sample.frame), sample_id, test_id)
     else:
         found = TestRows(
@@ -181,4 +186,6 @@ def _test_id(
     for name in filter(None, [recipe.id, sample_id]):
         if found := find_column(name, test.frame):
             return found
-    return column_with_same_values(test, sample.frame[sample_id]) if sample and sample_id else None
+    if sample is None or sample_id is None:
+        return None
+    return column_with_same_values(test, sample.frame[sample_id])

@@ -57,6 +57,10 @@ def lay_out(
         outputs = scenarios or (target.classes if per_class else [target_name])
         header = [*filter(None, [id_column]), *outputs]
     outputs = [name for name in header if name != id_column]
+    if not outputs:
+        raise InputError(
+            "The sample has only ids, and no column to fill.", ("submission", "sample")
+        )
     if scenarios:
         cells = _scenario_cells(outputs, scenarios, per_class)
     elif len(outputs) == 1 and not per_class:

@@ -21,6 +21,8 @@ class Sources:
     store: Store
     given: Mapping[str, Path | pd.DataFrame] = field(default_factory=dict)
     """What stands in for some names: a frame in memory, or a file elsewhere."""
+    notes: list[str] = field(default_factory=list)
+    """What the reader has said so far."""
     _keys: dict[str, str] = field(default_factory=dict)
 
     def options_for(self, name: str) -> ReadOptions:
@@ -54,6 +56,7 @@ class Sources:
         key = key_of("tables", [self.key(name) for name in names], list(spell), like)
         sources = [self.find(name) for name in names]
         tables = self.store.cached(key, lambda: read_tables(sources, spell, like))
+        self.notes += [note for table in tables for note in table.notes]
         return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
 
 
