@@ -61,28 +61,31 @@ def parser() -> ArgumentParser:
     )
     runs.add_argument("--forget", nargs="+", default=[], metavar="RUN", help="strike runs out")
 
-    compare = command("compare", "compare two runs' recipes and scores", "cache", "json")
+    compare = command("compare", "compare two runs' recipes and scores", "cache", "json", "plugins")
     compare.add_argument("runs", nargs=2, metavar="RUN", help=RUN)
 
-    blend = command("blend", "stack stored predictions, with no refit", "out", "cache", "json")
+    blend = command(
+        "blend", "stack stored predictions, with no refit", "out", "cache", "json", "plugins"
+    )
     blend.add_argument("runs", nargs="+", metavar="RUN[:MODEL]", help=RUN)
     blend.add_argument(
         "--meta", help="a name, or a recipe's entry such as '{use: ridge, alpha: 3}'"
     )
     blend.add_argument("--postprocess", help="as in a recipe; by default the first run's")
-    blend.add_argument("--plugins", nargs="+", default=[], type=Path, metavar="FILE")
 
     export = command("export", "write a run's folds and predictions as CSV for others", "cache")
     export.add_argument("run", metavar="RUN", help=RUN)
     export.add_argument("--out", type=Path, required=True, metavar="DIR")
 
-    bring = command("import", "enter someone's predictions in the ledger", "out", "cache", "json")
+    bring = command(
+        "import", "enter someone's predictions in the ledger", "out", "cache", "json", "plugins"
+    )
     bring.add_argument("--like", required=True, metavar="RUN", help="a run on the same folds")
     bring.add_argument("--oof", type=Path, required=True, metavar="FILE", help="id, fold, models")
     bring.add_argument("--test", type=Path, metavar="FILE", help="id and the same models")
 
     store = command("store", "show the store's size, or prune it", "cache", "json")
-    store.add_argument("--prune", action="store_true", help="delete what no run in the ledger used")
+    store.add_argument("--prune", action="store_true", help="delete what no run has a use for")
     store.add_argument(
         "--keep", type=int, metavar="N", help="prune all but the latest N runs' fits"
     )
@@ -114,5 +117,7 @@ def _add_shared(command: ArgumentParser, option: str) -> None:
             add("--cache", type=Path, default=Path(".foldstack"), metavar="DIR", help="the store")
         case "jobs":
             add("--jobs", type=int, metavar="N", help="how many cores to use; by default all")
+        case "plugins":
+            add("--plugins", nargs="+", default=[], type=Path, metavar="FILE", help="files to load")
         case "json":
             add("--json", action="store_true", help="print JSON")

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 import threading
+import time
 import uuid
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
@@ -66,14 +67,17 @@ class ClusterWorkers(Workers):
 
     def _attempt(self, task: Task) -> Any:
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         job = (cloudpickle.dumps(task), self._name, self.libraries, _environment(self.libraries))
         for _ in range(ATTEMPTS):
             try:
                 inputs = {key: self._send(key) for key in task.reads()}
                 result, made = self._await(self._client.submit(_perform, *job, inputs, pure=False))
-            except CancelledError:
-                continue  # An input went down with a worker, and is sent again.
+            except (CancelledError, CommClosedError):
+                # An input went down with a worker. It is sent again once the scheduler knows.
+                time.sleep(1)
+                continue
             except KilledWorker:
                 break
             for key, raw in made.items():
