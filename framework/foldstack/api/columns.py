@@ -33,6 +33,8 @@ class Picks:
     outcomes: bool = False
     patterns: bool = True
     """Whether globs and the words `text`, `numeric` and `date` apply."""
+    needed: bool = True
+    """If not, a column that is no feature anyway, such as an outcome, is skipped when named."""
 
 
 def as_list(value: Any) -> Any:

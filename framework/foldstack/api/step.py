@@ -44,6 +44,8 @@ class Step(AnyStep):
 
     looks_back: ClassVar[bool] = False
     """Set when `transform` reads earlier rows of those given. They then come all at once."""
+    shares_values: ClassVar[bool] = False
+    """Set when a row gets the values of a few others. Target statistics are then withheld."""
 
     def fit(self, rows: pd.DataFrame, seed: int) -> Any:
         """Learn from the training rows, and return the state that `transform` gets."""

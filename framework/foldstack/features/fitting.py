@@ -9,7 +9,7 @@ from foldstack.api.columns import Kind, Picks, find_column
 from foldstack.api.component import Array
 from foldstack.api.step import AnyStep, NewColumns, Selector, Step, SupervisedStep
 from foldstack.api.target import Target
-from foldstack.errors import Mistakes, Place, blame
+from foldstack.errors import InputError, Mistakes, Place, blame
 from foldstack.features.applying import FittedStep, FittedSteps
 from foldstack.features.cross_fitting import cross_fit
 from foldstack.folds.structure import Structure
@@ -17,8 +17,8 @@ from foldstack.tables.binding import Offer, bind, named_columns
 from foldstack.tables.frames import stacked, take
 
 FROM_TARGET = (
-    "was made from the target. Grouping by it would hand each row its own answer back through "
-    "the other rows, so a supervised step cannot use it."
+    "was made from the target. This step would hand each row its own answer back through the "
+    "other rows, so it cannot use that column."
 )
 
 
@@ -26,6 +26,13 @@ FROM_TARGET = (
 class PlacedStep:
     place: Place
     step: AnyStep
+    set_elsewhere: Mapping[str | int, Place] = field(default_factory=dict)
+    """Where the recipe gives those fields that a model's own settings override."""
+
+    def locate(self, error: InputError) -> InputError:
+        if error.place and error.place[0] in self.set_elsewhere:
+            return InputError(error.message, self.set_elsewhere[error.place[0]])
+        return error.under(*self.place)
 
 
 @dataclass(frozen=True)
@@ -59,18 +66,19 @@ class Fitting:
         columns, fitted, mistakes, failed = list(self.train), [], Mistakes(), ""
         for placed in steps:
             own = Mistakes()
-            with own.at(*placed.place), blame(f'step "{placed.step.name}"'):
+            with own.at(), blame(f'step "{placed.step.name}"'):
                 fitted += self._fit(placed.step)
             # A column that a failed step was to make is no mistake of a later one.
-            mistakes.found += [e for e in own.found if not _misses_output_of(failed, e.message)]
+            fresh = (e for e in own.found if not _misses_output_of(failed, e.message))
+            mistakes.found += map(placed.locate, fresh)
             failed += repr(placed.step) if own.found else ""
         mistakes.raise_any()
         return FittedSteps(columns, tuple(fitted))
 
     def _fit(self, written: AnyStep) -> list[FittedStep]:
-        hidden = (
-            self._from_target & set(self.train) if isinstance(written, SupervisedStep) else set()
-        )
+        pools = written.shares_values if isinstance(written, Step) else False
+        guarded = pools or isinstance(written, SupervisedStep)
+        hidden = self._from_target & set(self.train) if guarded else set()
         visible = self.train.drop(columns=list(hidden)) if hidden else self.train
         step = self._bind(written, visible, dict.fromkeys(hidden, FROM_TARGET))
         if getattr(step, "columns", None) == [] and getattr(written, "columns", None):
@@ -110,7 +118,7 @@ class Fitting:
         if isinstance(step, Step):
             beside = self.predicted * (step.sees_test() or step.looks_back)
             beside += self.history * step.looks_back
-            state = step.fit(stacked([rows, *beside]), self.seed)
+            state = step.fit(stacked([rows, *(each[list(rows)] for each in beside)]), self.seed)
             return state, step.transform(state, rows)
         assert self.target is not None and self.structure is not None
         if isinstance(step, Selector):

@@ -9,7 +9,8 @@ import pandas as pd
 from foldstack.api.step import AnyStep, Step
 from foldstack.errors import InputError
 from foldstack.features.fitting import Fitting
-from foldstack.features.scope import Scope, Steps, outcomes_named
+from foldstack.features.outcomes import outcomes_named
+from foldstack.features.scope import Scope, Steps
 from foldstack.features.tasks import Answers, ChunkFeatures, FoldFeatures, SharedFeatures
 from foldstack.folds.plan import Fold, FoldPlan
 from foldstack.scoring.scale import Scale

@@ -1,20 +1,18 @@
 """Which columns are features, and which steps each model gets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from foldstack.api.columns import find_column, kind_of
-from foldstack.api.formula import Formula
 from foldstack.api.splitter import Splitter
-from foldstack.api.step import AnyStep
 from foldstack.errors import InputError, at, did_you_mean
 from foldstack.features.fitting import PlacedStep, Rules
+from foldstack.features.outcomes import outcomes_of
 from foldstack.recipe.components import changed
 from foldstack.recipe.schema import Recipe
 from foldstack.tables.binding import named_columns
 from foldstack.tables.dataset import Dataset
-from foldstack.tables.frames import globbed, matching
 
 Steps = tuple[PlacedStep, ...]
 
@@ -43,8 +41,9 @@ def scope_of(recipe: Recipe, splitter: Splitter, dataset: Dataset) -> Scope:
     for name in filter(None, [recipe.data.weight, *splitter.bookkeeping()]):
         withheld[find_column(name, frame) or name] = "holds weights or folds, so it is no feature."
     outcome = "is an outcome: it is known only after the event, so it is no feature."
-    withheld |= dict.fromkeys(_outcomes(recipe, dataset), outcome)
-    notes = []
+    outcomes = [name for name in outcomes_of(recipe, dataset) if name in frame]
+    withheld |= dict.fromkeys(outcomes, outcome)
+    notes = [f"Outcomes, and so no features: {', '.join(outcomes)}."] if outcomes else []
     if dataset.test:
         in_test = set(dataset.test.rows.columns)
         train_only = [name for name in frame if name not in in_test and name not in withheld]
@@ -61,35 +60,6 @@ def scope_of(recipe: Recipe, splitter: Splitter, dataset: Dataset) -> Scope:
     return Scope(features, id_name, rules, notes)
 
 
-def outcomes_named(steps: Sequence[AnyStep], columns: Sequence[str]) -> list[str]:
-    written = [name for step in steps for name in named_columns(step, outcomes=True)]
-    found = (
-        hit for name in written for hit in [find_column(name, columns), *globbed(name, columns)]
-    )
-    return list(dict.fromkeys(filter(None, found)))
-
-
-def _outcomes(recipe: Recipe, dataset: Dataset) -> list[str]:
-    data, columns = recipe.data, list(dataset.train.frame)
-    if data.mirror and not dataset.test and data.outcomes is None:
-        raise InputError(
-            "Without test rows there is no telling which mirrored columns, such as the score, "
-            "give the result away. List them under data.outcomes.",
-            ("data", "mirror"),
-        )
-    with at("data", "outcomes"):
-        found = matching(data.outcomes or [], columns, "The training table")
-    steps = [step for steps in (recipe.features, *recipe.feature_sets.values()) for step in steps]
-    found += outcomes_named(steps, columns)
-    for name, text in data.derive.items():
-        read = [find_column(each, columns) or each for each in Formula(text).names]
-        if find_column(name, [recipe.target]):
-            found += read
-        elif set(read) & set(found):
-            found.append(name)
-    return found
-
-
 def steps_for(recipe: Recipe, feature_set: str | None, settings: Mapping[str, Any]) -> Steps:
     """The common steps and then the set's, with `STEP.FIELD` settings applied."""
     steps = [PlacedStep(("features", n), step) for n, step in enumerate(recipe.features)]
@@ -103,9 +73,12 @@ def steps_for(recipe: Recipe, feature_set: str | None, settings: Mapping[str, An
         with at("step_settings", address):
             label, _, key = address.partition(".")
             position = _position(label, [each.step.name for each in steps])
-            steps[position] = PlacedStep(
-                steps[position].place, changed(steps[position].step, key, value)
-            )
+            placed = steps[position]
+            places = {**placed.set_elsewhere}
+            for name, entry in recipe.models.items():
+                if entry.step_settings.get(address) == value:
+                    places.setdefault(key, ("models", name, "step_settings", address))
+            steps[position] = PlacedStep(placed.place, changed(placed.step, key, value), places)
     return tuple(steps)
 
 

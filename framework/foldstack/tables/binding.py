@@ -34,12 +34,18 @@ class Offer:
         kinds = self.outcomes if picks.outcomes else self.kinds
         if picks.patterns and written not in kinds and (written in KINDS or is_glob(written)):
             if written in KINDS:
+                if picks.outcomes:
+                    raise InputError(f'Name the outcomes: "{written}" would take in every feature.')
                 hits = [name for name, kind in kinds.items() if kind == written]
-            elif not (hits := globbed(written, kinds)) and not written.startswith("\0"):
+            elif not (hits := globbed(written, kinds)):
+                if not picks.needed and globbed(written, self.withheld):
+                    return []
                 raise InputError(f'No column matches "{written}".{did_you_mean(written, kinds)}')
             return [n for n in hits if kinds[n] in picks.kinds and n not in self.by_name_only]
         if (name := find_column(written, kinds)) is None:
             if known := find_column(written, self.withheld):
+                if not picks.needed:
+                    return []
                 raise InputError(f'"{known}" {self.withheld[known]}')
             raise InputError(f'There is no column "{written}".{did_you_mean(written, kinds)}')
         if kinds[name] not in picks.kinds:

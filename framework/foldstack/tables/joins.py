@@ -7,15 +7,21 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from foldstack.api.columns import as_text, find_column, kind_of
+from foldstack.api.columns import KINDS, Kind, Picks, as_text, find_column, kind_of
 from foldstack.api.component import Array
+from foldstack.api.formula import Formula
 from foldstack.api.levels import Levels
 from foldstack.errors import InputError, at
 from foldstack.recipe.data import Join
+from foldstack.tables.binding import Offer
 from foldstack.tables.frames import as_column, matching, require, table_of, take
 from foldstack.tables.shaping import derived, holds, mirrored, with_columns
 
 COUNTING = ("count", "nunique")
+BEYOND_NUMBERS: dict[str, tuple[Kind, ...]] = {
+    **dict.fromkeys(["min", "max"], ("numeric", "date")),
+    **dict.fromkeys(["first", "last", *COUNTING], KINDS),
+}
 
 
 @dataclass(frozen=True)
@@ -28,11 +34,15 @@ class Joiner:
     levels: Levels
     row_of_level: Array
     columns: pd.DataFrame
+    unmatched_values: dict[str, int]
+    """For columns in which a row without a match gets no blank."""
+    answers: pd.Series | None
+    """The file's column of the target's name, for rows that have none of their own."""
 
     @classmethod
     def prepare(cls, join: Join, table: pd.DataFrame, left: pd.DataFrame, target: str) -> Self:
-        # Joined back, a column of the target's name would hand every row its own answer.
-        table = table.drop(columns=find_column(target, table) or [])
+        if find_column(target, table):
+            _refuse_reading(target, join)
         table = mirrored(table, join.mirror, join.file) if join.mirror else table
         table = derived(table, join.derive)
         with at("on"):
@@ -41,19 +51,27 @@ class Joiner:
             words = tuple(_differ(a, table[b]) for a, b in zip(ours, keys, strict=True))
         usable = holds(table, join.where, "where") & table[keys].notna().all(axis=1).to_numpy()
         table = table if usable.all() else take(table, usable)
+        answers, counts = None, []
         levels, codes = Levels.learn(_comparable([table[key] for key in keys], words))
         if join.aggregate:
-            with at("aggregate"):
-                columns = _aggregated(table, codes, join)
+            if join.columns:
+                raise InputError(
+                    "`aggregate` names the columns already. Remove this.", ("columns",)
+                )
+            columns = _aggregated(table, codes, join, [*keys, find_column(target, table) or target])
             codes = columns.index.to_numpy()
+            counts = [name for name in columns if name.rpartition("_")[2] in COUNTING]
         else:
             _refuse_repeats(table[keys], codes, join.file)
             with at("columns"):
                 chosen = matching(join.columns, table, join.file) if join.columns else list(table)
-            columns = table[[name for name in chosen if name not in keys]]
+            # Under a prefix, it would be a feature that hands every row its own answer.
+            if labels := find_column(target, chosen):
+                answers = table[labels]
+            columns = table[[name for name in chosen if name not in (*keys, labels)]]
         row_of_level = np.full(len(levels) + 1, -1)
         row_of_level[codes] = np.arange(len(codes))
-        return cls(join, words, levels, row_of_level, columns)
+        return cls(join, words, levels, row_of_level, columns, dict.fromkeys(counts, 0), answers)
 
     def apply(self, rows: pd.DataFrame, table: str) -> tuple[pd.DataFrame, int]:
         """The rows with the joined columns, and how many found no match."""
@@ -67,11 +85,34 @@ class Joiner:
                     f'{table} and {self.join.file} both have a column "{renamed}". '
                     "Give the join a prefix, or list its columns."
                 )
-            values = column.array if kind_of(column) == "text" else column.to_numpy()
-            if unmatched and values.dtype.kind in "iu" and values.dtype.itemsize <= 2:
-                values = values.astype(np.float32)
-            new[renamed] = pd.api.extensions.take(values, found, allow_fill=bool(unmatched))
+            new[renamed] = _looked_up(column, found, self.unmatched_values.get(name))
+        if self.answers is not None and not find_column(self.answers.name, rows):
+            new[self.answers.name] = _looked_up(self.answers, found)
         return with_columns(rows, new), unmatched
+
+
+def _looked_up(column: pd.Series, found: Array, otherwise: int | None = None) -> pd.Series:
+    values = column.array if kind_of(column) == "text" else column.to_numpy()
+    fills = bool((found < 0).any())
+    if fills and values.dtype.kind in "iu" and values.dtype.itemsize <= 2:
+        values = values.astype(np.float32)
+    return pd.api.extensions.take(values, found, allow_fill=fills, fill_value=otherwise)
+
+
+def _refuse_reading(target: str, join: Join) -> None:
+    reads = {
+        ("on",): list(join.on.values()),
+        ("where",): list(Formula(join.where).names) if join.where else [],
+        **{("derive", name): list(Formula(text).names) for name, text in join.derive.items()},
+        **{("aggregate", function): names for function, names in join.aggregate.items()},
+    }
+    for place, names in reads.items():
+        if find_column(target, names):
+            raise InputError(
+                f'A join cannot read "{target}": {join.file} may hold the training rows\' own '
+                "answers. List the file under data.extra, and use a step such as target_mean.",
+                place,
+            )
 
 
 def _differ(ours: pd.Series, theirs: pd.Series) -> bool:
@@ -108,16 +149,14 @@ def _refuse_repeats(keys: pd.DataFrame, codes: Array, file: str) -> None:
         )
 
 
-def _aggregated(table: pd.DataFrame, codes: Array, join: Join) -> pd.DataFrame:
-    made, present = {}, np.unique(codes)
+def _aggregated(table: pd.DataFrame, codes: Array, join: Join, aside: list[str]) -> pd.DataFrame:
+    made, present, offer = {}, np.unique(codes), Offer.of(table, by_name_only=aside)
     for function, patterns in join.aggregate.items():
-        for name in matching(patterns, table, join.file):
-            kind, column = kind_of(table[name]), table[name]
-            allowed = {"text": ("first", "last"), "date": ("first", "last", "min", "max")}
-            if kind != "numeric" and function not in (*allowed[kind], *COUNTING):
-                raise InputError(f'"{name}" is {kind}, so it has no {function}.', (function,))
-            if kind == "numeric" and function in ("sum", "mean", "std", "median"):
-                column = column.astype(np.float64)
+        with at("aggregate", function):
+            picks = Picks(BEYOND_NUMBERS.get(function, ("numeric",)))
+            names = [name for written in patterns for name in offer.resolve(written, picks)]
+        for name in names:
+            column = table[name] if function in BEYOND_NUMBERS else table[name].astype(np.float64)
             reduced = column.groupby(codes).agg(function)
             made[f"{name}_{function}"] = as_column(reduced, len(present))[0]
     return table_of(made, len(present)).set_axis(present)

@@ -49,6 +49,11 @@ def derived(
     """With the columns that it lacks. Those in `may_lack` are skipped if inputs are absent."""
     for name, text in formulas.items():
         formula = Formula(text)
+        if find_column(name, formula.names):
+            raise InputError(
+                f'Only a table that lacks "{name}" derives it. Give the result a new name.',
+                ("derive", name),
+            )
         if find_column(name, frame) or (name in may_lack and not can_evaluate(formula, frame)):
             continue
         with at("derive", name):

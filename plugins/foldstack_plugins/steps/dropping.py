@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from foldstack.api import Columns, NewColumns, Step, distinct, kind_of, positions
+from foldstack.api import Columns, Names, NewColumns, Picks, Step, distinct, kind_of, positions
 
 
 class Drop(Step):
@@ -15,7 +16,9 @@ class Drop(Step):
 
     name = "drop"
 
-    columns: Columns = Field(description="Names, globs, or `text`, `numeric` or `date`.")
+    columns: Annotated[Names, Picks(needed=False)] = Field(
+        description="Names, globs, or `text`, `numeric` or `date`."
+    )
 
     def fit(self, rows: pd.DataFrame, seed: int) -> list[str]:
         return self.columns

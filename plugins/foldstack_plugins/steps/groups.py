@@ -35,6 +35,7 @@ class GroupStats(MaySeeTest):
     """
 
     name = "group_stats"
+    shares_values = True
 
     columns: Columns = Field(description="The columns to aggregate. Text can only be counted.")
     by: Columns = Field(description=BY)

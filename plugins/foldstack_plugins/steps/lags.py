@@ -19,6 +19,7 @@ class LookingBack(Step):
     """Reads the training rows and the rows given, but only those of a strictly earlier time."""
 
     looks_back = True
+    shares_values = True
 
     columns: Columns = Field(description="The columns whose earlier values to read.")
     time: Annotated[str, Picks(("numeric", "date"), patterns=False)] = Field(

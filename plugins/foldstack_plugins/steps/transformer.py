@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from foldstack.api import Encoder, InputError, NewColumns, as_number, did_you_mean, kind_of
-from foldstack_plugins.by_class import load_class, outside_params
+from foldstack_plugins.by_class import load_class, modules_of, outside_params
 from foldstack_plugins.steps.making import MaySeeTest, gather, limit_columns
 
 
@@ -29,7 +29,7 @@ class Transformer(Encoder, MaySeeTest):
     params: dict[str, Any] = Field({}, description="Passed to the class, over its defaults.")
 
     def imports(self) -> Iterable[str]:
-        return [self.class_name.rpartition(".")[0]]
+        return modules_of(self.class_name)
 
     def fit(self, rows: pd.DataFrame, seed: int) -> tuple[Any, list[str]] | None:
         transformer = self._build(seed)
