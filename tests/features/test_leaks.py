@@ -5,6 +5,10 @@ import pandas as pd
 import pytest
 
 from features.spying import plain, spied
+from foldstack.api.step import AnyStep
+from foldstack.recipe.components import as_written
+from foldstack.testing.examples import example_rows, examples_for
+from kit.built_in import REGISTRY, configured
 from support import SMALL_BOOSTER, run, table
 
 GIVEN = {"use": "given", "column": "part"}
@@ -117,3 +121,27 @@ def test_counts_take_in_test_rows_only_on_request(include_test, before):
         own = fit.train if before and not include_test else train
         counts = pd.concat([own.city, test.city[: 500 * include_test]]).astype(str).value_counts()
         assert fit.train.city_count.tolist() == fit.train.city.astype(str).map(counts).tolist()
+
+
+STEPS = [found for found in REGISTRY.classes.values() if issubclass(found, AnyStep)]
+
+
+@pytest.mark.parametrize("found", STEPS, ids=lambda found: found.name)
+def test_in_a_run_no_step_gives_validation_rows_a_trace_of_their_answers(found):
+    task = found.tasks[0]
+    example, new = examples_for(example_rows(90, 0), task)
+    train = example.rows.assign(line=range(len(example)), part=lambda rows: rows.line % 2)
+    train = train.assign(target=example.target.values, margin=example.target.outcomes.margin)
+    test = new.rows.assign(line=np.arange(len(new)) + len(train))
+    step = as_written(configured(found))
+    values = plain(task, data={"test": "test.csv"}, target="target", cv=GIVEN, features=[step])
+
+    def validated(rows):
+        fits, _ = spied(values, {"train.csv": rows, "test.csv": test})
+        [fit] = [fit for fit in fits if np.array_equal(fit.y, train.target[train.part == 1])]
+        return [fit.train, *(rows[list(fit.train)] for rows in fit.predicted)]
+
+    changed, fold = train.copy(), train.part == 0
+    changed.loc[fold, ["target", "margin"]] = train.loc[fold, ["target", "margin"]].to_numpy()[::-1]
+    for before, after in zip(validated(train), validated(changed), strict=True):
+        pd.testing.assert_frame_equal(before, after, check_exact=True)

@@ -9,6 +9,19 @@ import pandas as pd
 from foldstack.api.component import Array
 
 
+def _dense_span(column: pd.Series) -> range | None:
+    """The range of whole numbers that lie so close together that a table beats hashing them."""
+    if column.dtype.kind not in "iu" or not isinstance(column.dtype, np.dtype) or column.empty:
+        return None
+    values = column.to_numpy()
+    low, high = int(values.min()), int(values.max())
+    return range(low, high + 1) if high - low < len(values) // 4 and high < 2**62 else None
+
+
+def _offsets(column: pd.Series, span: range) -> Array:
+    return np.asarray(np.subtract(column.to_numpy(), span.start, dtype=np.intp, casting="unsafe"))
+
+
 def distinct(column: pd.Series) -> pd.Index:
     """The values that occur, sorted, without missing."""
     if isinstance(column.dtype, pd.CategoricalDtype):
@@ -16,6 +29,10 @@ def distinct(column: pd.Series) -> pd.Index:
         seen = np.zeros(len(levels) + 1, dtype=bool)
         seen[column.array.codes] = True
         return levels[seen[:-1]].sort_values()
+    if span := _dense_span(column):
+        seen = np.zeros(len(span), dtype=bool)
+        seen[_offsets(column, span)] = True
+        return pd.Index((np.flatnonzero(seen) + span.start).astype(column.dtype))
     return pd.Index(column.unique()).dropna().sort_values()
 
 
@@ -24,6 +41,12 @@ def positions(values: pd.Index, column: pd.Series, missing: int = -1) -> Array:
     if isinstance(column.dtype, pd.CategoricalDtype):
         by_code = np.append(values.get_indexer(column.cat.categories), missing)
         return np.asarray(by_code.take(column.array.codes))
+    if values.dtype.kind == "u" and values.dtype.itemsize < 8:
+        # pandas would cast the column to this type, and so find 300 at 44.
+        values = values.astype(np.int64)
+    if span := _dense_span(column):
+        by_offset = values.get_indexer(np.arange(span.start, span.stop).astype(column.dtype))
+        return np.asarray(by_offset.take(_offsets(column, span)))
     found = values.get_indexer(column)
     if missing != -1:
         found[column.isna().to_numpy()] = missing

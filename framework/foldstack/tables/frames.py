@@ -72,7 +72,7 @@ def as_column(values: Any, rows: int) -> tuple[pd.Series, int]:
         column = pd.Series(column.to_numpy(dtype=float, na_value=np.nan))
     if column.dtype.kind != "f":
         return column.astype(np.uint8) if column.dtype.kind == "b" else column, 0
-    beyond = np.abs(column.to_numpy()) > FLOAT32_MAX
+    beyond = (column.to_numpy() > FLOAT32_MAX) | (column.to_numpy() < -FLOAT32_MAX)
     return column.mask(beyond) if beyond.any() else column, int(beyond.sum())
 
 

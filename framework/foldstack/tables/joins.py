@@ -11,7 +11,7 @@ from foldstack.api.columns import KINDS, Kind, Picks, as_text, find_column, kind
 from foldstack.api.component import Array
 from foldstack.api.formula import Formula
 from foldstack.api.levels import Levels
-from foldstack.errors import InputError, at
+from foldstack.errors import InputError, Place, at
 from foldstack.recipe.data import Join
 from foldstack.tables.binding import Offer
 from foldstack.tables.frames import as_column, matching, require, table_of, take
@@ -100,12 +100,12 @@ def _looked_up(column: pd.Series, found: Array, otherwise: int | None = None) ->
 
 
 def _refuse_reading(target: str, join: Join) -> None:
-    reads = {
+    reads: dict[Place, list[str]] = {
         ("on",): list(join.on.values()),
         ("where",): list(Formula(join.where).names) if join.where else [],
-        **{("derive", name): list(Formula(text).names) for name, text in join.derive.items()},
-        **{("aggregate", function): names for function, names in join.aggregate.items()},
     }
+    reads |= {("derive", name): list(Formula(text).names) for name, text in join.derive.items()}
+    reads |= {("aggregate", function): names for function, names in join.aggregate.items()}
     for place, names in reads.items():
         if find_column(target, names):
             raise InputError(
