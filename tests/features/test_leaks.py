@@ -9,7 +9,7 @@ from foldstack.api.step import AnyStep
 from foldstack.recipe.components import as_written
 from foldstack.testing.examples import example_rows, examples_for
 from kit.built_in import REGISTRY, configured
-from support import SMALL_BOOSTER, run, table
+from support import SMALL_BOOSTER, competition, recipe, run, table
 
 GIVEN = {"use": "given", "column": "part"}
 SPLITTERS = {
@@ -145,3 +145,11 @@ def test_in_a_run_no_step_gives_validation_rows_a_trace_of_their_answers(found):
     changed.loc[fold, ["target", "margin"]] = train.loc[fold, ["target", "margin"]].to_numpy()[::-1]
     for before, after in zip(validated(train), validated(changed), strict=True):
         pd.testing.assert_frame_equal(before, after, check_exact=True)
+
+
+def test_a_join_that_matches_no_test_row_gives_no_features():
+    files = competition()
+    files["after.csv"] = files["train.csv"][["id"]].assign(points=files["train.csv"].y + 1)
+    data = {"train": "train.csv", "test": "test.csv", "join": [{"file": "after.csv", "on": "id"}]}
+    fits, _ = spied(recipe(data=data), files)
+    assert list(fits[0].train) == ["a", "b", "city", "day", "user"]

@@ -50,10 +50,10 @@ def test_bike_sharing_stacks_forward_in_time():
 
 def test_amazon_access_stacks_on_unseen_groups():
     folder = COMPETITIONS / "amazon_access"
-    train, done = pd.read_csv(folder / "train.csv"), run("amazon_access", folder)
+    train, done = pd.read_csv(folder / "train.csv"), run("amazon_access_by_manager", folder)
     assert done.score == pytest.approx(roc_auc_score(train["ACTION"], done.oof["stack"]))
     assert done.score > done.results["baselines"]["best_single"] > 0.65
-    seen = spied(run, shipped("amazon_access"), train)
+    seen = spied(run, shipped("amazon_access_by_manager"), train)
     assert (len(seen["base"]), len(seen["meta"])) == (5, 5)
     for fit, predicted in seen["base"] + seen["meta"]:
         assert set(fit["MGR_ID"]).isdisjoint(predicted["MGR_ID"])
