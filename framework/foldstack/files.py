@@ -1,5 +1,6 @@
 """Writing files so that a reader finds the old one or the new one, never half of either."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,3 +19,8 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def seen_from(folder: Path, path: Path) -> str:
+    path, folder = path.resolve(), folder.resolve()
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()

@@ -39,7 +39,7 @@ def runs_command(given: Namespace) -> None:
 
 def compare_command(given: Namespace) -> None:
     first, second = map(Ledger(given.cache).open, given.runs)
-    found = compare_runs(first, second, Registry())
+    found = compare_runs(first, second, _registry(given))
     if given.json:
         print(as_json(found), end="")
         return
@@ -58,19 +58,16 @@ def compare_command(given: Namespace) -> None:
 
 
 def blend_command(given: Namespace) -> None:
-    registry = Registry()
-    for file in given.plugins:
-        registry.load_file(file)
     settings = {
         key: RecipeSource.parse(f"{key}: {text}", f"--{key}").values[key]
         for key, text in (("meta", given.meta), ("postprocess", given.postprocess))
         if text is not None
     }
-    _show(blend_runs(given.runs, settings, registry, _options(given)), given)
+    _show(blend_runs(given.runs, settings, _registry(given), _options(given)), given)
 
 
 def import_command(given: Namespace) -> None:
-    _show(import_run(given.like, given.oof, given.test, _options(given)), given)
+    _show(import_run(given.like, given.oof, given.test, _registry(given), _options(given)), given)
 
 
 def export_command(given: Namespace) -> None:
@@ -89,6 +86,13 @@ def store_command(given: Namespace) -> None:
     found = {**parts, "total": sum(parts.values()), **freed}
     rows = [[part, f"{size / 2**20:,.1f}"] for part, size in found.items()]
     print(as_json(found).rstrip() if given.json else table([str(given.cache), "MiB"], rows))
+
+
+def _registry(given: Namespace) -> Registry:
+    registry = Registry()
+    for file in getattr(given, "plugins", ()):
+        registry.load_file(file)
+    return registry
 
 
 def _options(given: Namespace) -> Options:

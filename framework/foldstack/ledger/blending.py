@@ -40,8 +40,8 @@ class Ingredient:
 
 def gather(
     wanted: Sequence[str], ledger: Ledger
-) -> tuple[StoredPredictions, dict[str, Ingredient]]:
-    """The first run, and each model that `RUN` or `RUN:MODEL` stands for."""
+) -> tuple[list[StoredPredictions], dict[str, Ingredient]]:
+    """The runs, and each model that `RUN` or `RUN:MODEL` stands for."""
     picked = [_pick(each, ledger) for each in wanted]
     first, found = picked[0][0], dict[str, tuple[str, str, Ingredient]]()
     for stored, models in picked:
@@ -71,7 +71,7 @@ def gather(
         while name in ingredients:
             name += "+"
         ingredients[name] = ingredient
-    return first, ingredients
+    return [stored for stored, _ in picked], ingredients
 
 
 def blend(

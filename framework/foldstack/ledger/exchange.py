@@ -68,7 +68,9 @@ def import_predictions(
     table = _read(oof, id_names)
     validated = like.rows["fold"].to_numpy() >= 0
     lines = _training_lines(like, table, id_names, validated)
-    theirs = pd.factorize(table.frame[_fold_column(table)])[0]
+    folds = table.frame[_fold_column(table)]
+    # By custom, -1 marks a row that was in no fold.
+    theirs = pd.factorize(folds.mask(folds < 0) if kind_of(folds) == "numeric" else folds)[0]
     check_folds(like.rows["fold"].to_numpy(), np.where(lines < 0, -1, theirs[lines]), table.name)
     models = _models(
         table, [*id_names, "row", _fold_column(table), results["target"]], target, oof.stem
@@ -131,11 +133,16 @@ def _models(table: Table, others: list[str], target: Target, default: str) -> di
     """Each model's columns, in the order of the classes."""
     columns = [name for name in table.frame if not find_column(name, others)]
     if not columns:
-        raise InputError(f"{table.name} has no column of predictions.")
+        raise InputError(
+            f"{table.name} has no column of predictions. Name it after the model, not the target."
+        )
+    # Bare columns `no` and `yes` are one model's classes, not two models.
+    labels = [find_label(column, target.classes) for column in columns]
+    are_classes = target.outputs > 1 or (target.task == "binary" and None not in labels)
     by_model: dict[str, dict[str, str]] = {}
     for column in columns:
         model, colon, label = column.partition(":")
-        if not colon and target.outputs > 1:
+        if not colon and are_classes:
             model, label = default, column
         by_model.setdefault(model, {})[label] = column
     models = {}
@@ -144,6 +151,9 @@ def _models(table: Table, others: list[str], target: Target, default: str) -> di
             models[model] = [own[""]]
             continue
         places = {find_label(label, target.classes): column for label, column in own.items()}
+        if target.task == "binary" and len(own) == 1 and 1 in places:
+            models[model] = [places[1]]
+            continue
         if len(own) != len(target.classes) or set(places) != set(range(len(target.classes))):
             raise InputError(
                 f'{table.name} has other classes for "{model}" ({", ".join(own)}) than the run '

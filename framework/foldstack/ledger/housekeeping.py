@@ -1,5 +1,6 @@
 """The store's size, and pruning it."""
 
+import math
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from foldstack.store.shelf import Shelf
 
 PARTS = {"entries": "entries/*/*", "files": "files/*", "ledger": "runs/*"}
 ABANDONED_SECONDS = 3600
+LAST_FINISH = "last_finish"
 
 
 def sizes(root: Path) -> dict[str, int]:
@@ -18,9 +20,18 @@ def sizes(root: Path) -> dict[str, int]:
     return {part: sum(map(_size, root.glob(pattern))) for part, pattern in PARTS.items()}
 
 
+def mark_finished(root: Path) -> None:
+    """What is stored from now on belongs to a run that has not finished."""
+    (root / LAST_FINISH).touch()
+
+
 def prune(root: Path, keep: int | None) -> int:
     """Every run keeps its record and its predictions, and the latest `keep` also their fits."""
-    records, store, shelf = Ledger(root).records(), Store(root), Shelf(root)
+    ledger, store, shelf = Ledger(root), Store(root), Shelf(root)
+    records = ledger.records(strict=True)  # There is no telling what a damaged one needs.
+    finish = root / LAST_FINISH
+    # A full disk is met by pruning, and the run that met it is to go on from its fits.
+    unfinished = math.inf if keep == 0 else finish.stat().st_mtime if finish.exists() else 0
     waiting = [key for record in records[::-1][:keep] for key in record["entries"]]
     wanted = {shelf.path(name) for record in records for name in record["files"].values()}
     while waiting:
@@ -31,12 +42,11 @@ def prune(root: Path, keep: int | None) -> int:
     freed = 0
     for path in {*root.glob(PARTS["entries"]), *root.glob(PARTS["files"])} - wanted:
         with suppress(FileNotFoundError):  # Another run may be at work.
-            if (
-                path.suffix != DRAFT_SUFFIX
-                or path.stat().st_mtime < time.time() - ABANDONED_SECONDS
-            ):
-                freed += _size(path)
+            facts, is_draft = path.stat(), path.suffix == DRAFT_SUFFIX
+            if facts.st_mtime <= (time.time() - ABANDONED_SECONDS if is_draft else unfinished):
                 path.unlink()
+                # A model that a run's folder links to takes its space until that folder goes.
+                freed += facts.st_size if facts.st_nlink == 1 else 0
     return freed
 
 

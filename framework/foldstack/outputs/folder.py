@@ -60,8 +60,9 @@ def link_entries(keys: Iterable[str], store: Store, root: Path) -> None:
     """Make `root` a store of its own with these entries, at no cost in space where links work."""
     for key in keys:
         source, path = store.path(key), entry_path(root, key)
-        if not source.exists():
-            raise MissingEntry(f"{source} is missing.")
+        # A run that reuses a model's predictions has had no other cause to open the model.
+        if not store.is_intact(key):
+            raise MissingEntry(f"{source} is missing or damaged.")
         if not (path.exists() and path.samefile(source)):
             with replacing(path) as draft:
                 try:

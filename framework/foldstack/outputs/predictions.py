@@ -17,8 +17,11 @@ from foldstack.outputs.submission import submission_table, write_submission
 from foldstack.scoring.problem import Problem
 from foldstack.stacking.combination import Batch
 from foldstack.stacking.stack import STACK, FittedStack, Stacked
+from foldstack.store.entries import FORMAT
 from foldstack.store.shelf import Shelf
 from foldstack.tables.layout import Form
+
+METADATA = {"foldstack_format": str(FORMAT)}
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ def write_test_files(
                 {} if test.form.ids is None else {"id": pa.array(test.form.ids, pa.large_string())}
             )
             own |= {"scenario": pa.repeat(scenario, len(stacked.final))} if scenario else {}
-            yield pa.table(own | _columns(stacked.columns, problem.target))
+            yield pa.table(own | _columns(stacked.columns, problem.target), metadata=METADATA)
 
     def write(path: Path) -> None:
         each = tables()
@@ -111,4 +114,6 @@ def _splits(problem: Problem) -> dict[str, Any]:
 
 
 def _write(columns: Mapping[str, Any], path: Path) -> None:
-    pq.write_table(pa.table(dict(columns)), path, use_dictionary=["fold", "split"])
+    pq.write_table(
+        pa.table(dict(columns), metadata=METADATA), path, use_dictionary=["fold", "split"]
+    )

@@ -2,14 +2,18 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Coroutine
 from typing import Any
 
 from foldstack.features.tasks import ChunkFeatures
+from foldstack.fitting.candidates import Candidate
+from foldstack.fitting.dispatch import Dispatcher, Tally
 from foldstack.fitting.fit import INPUTS, Fit
 from foldstack.fitting.task import FitTask
 from foldstack.ledger.records import Ledger
+from foldstack.running.developing import TRAINING_ROWS_SCORED, Developed, Developer
+from foldstack.running.progress import Progress
 from foldstack.running.setup import Setup
+from foldstack.stacking.contenders import Contender
 from foldstack.store.entries import Store
 from foldstack.store.keys import key_of
 from foldstack.store.provenance import core_digest
@@ -26,6 +30,7 @@ class Rehearsal(Workers):
         super().__init__(store)
         self.fits: dict[str, list[Fit]] = defaultdict(list)
         self.predicting: set[str] = set()
+        self.developed: set[str] = set()
 
     async def run(self, task: Task) -> Any:
         if isinstance(task, ChunkFeatures):
@@ -38,28 +43,32 @@ class Rehearsal(Workers):
             self.predicting.update(fit.name for fit in task.fits)
         return await asyncio.Event().wait()
 
-    async def until_stuck(self, work: Coroutine[Any, Any, Any]) -> None:
-        task, seen = asyncio.ensure_future(work), None
-        while not task.done() and seen != (
-            seen := (len(self.store.used), sum(map(len, self.fits.values())))
-        ):
+    async def rehearse(self, setup: Setup) -> None:
+        developer = _Understudy(setup, Dispatcher(self, Tally()), Progress(), TRAINING_ROWS_SCORED)
+        developer.finishing.append(asyncio.ensure_future(developer.every_model()))
+        seen = None
+        while seen != (seen := (len(self.store.used), sum(map(len, self.fits.values())))):
             for _ in range(QUIET_TURNS):
                 await asyncio.sleep(0)
-        if not task.cancel():
+        self.developed = developer.developed
+        for task in [task for task in developer.finishing if not task.cancel()]:
             task.result()
 
     def verdicts(self, setup: Setup) -> list[str]:
         records, lines = Ledger(self.store.root).records(), []
         for name, candidate in setup.candidates.items():
-            entry, fits = candidate.entry, self.fits.get(name)
-            if fits:
+            entry, fits = candidate.entry, self.fits.get(name, [])
+            count = f"{len(fits)} fit{'s' * (len(fits) > 1)} to compute"
+            if fits and name in self.developed:
+                lines.append(f"{name}: {count}, because the fitted models are not in the store.")
+            elif fits:
                 earlier = next(
                     (r["causes"][name] for r in records[::-1] if name in r["causes"]), None
                 )
                 more = ", and then the trials that depend on them" if entry.search else ""
                 reason = _reason(causes_of(fits[0], setup), earlier, bool(entry.search))
-                lines.append(f"{name}: {len(fits)} fits to compute{more}, because {reason}.")
-            elif entry.boost_from in self.fits:
+                lines.append(f"{name}: {count}{more}, because {reason}.")
+            elif entry.boost_from in self.fits.keys() - self.developed:
                 self.fits[name] = []
                 lines.append(f'{name}: all fits to compute, because "{entry.boost_from}" changes.')
             elif name in self.predicting:
@@ -67,6 +76,24 @@ class Rehearsal(Workers):
             else:
                 lines.append(f"{name}: nothing to compute.")
         return lines
+
+
+class _Understudy(Developer):
+    """Also starts what a run does once a model is developed: keeping it, and predicting."""
+
+    def __init__(self, *given: Any) -> None:
+        super().__init__(*given)
+        self.finishing: list[asyncio.Future[Any]] = []
+        self.developed: set[str] = set()
+
+    async def develop(self, candidate: Candidate, contender: Contender | None = None) -> Developed:
+        model, dispatcher = await super().develop(candidate, contender), self.dispatcher
+        self.developed.add(candidate.name)
+        work = [dispatcher.fill(await dispatcher.orders(model.voters, self.chunks))]
+        if self.setup.recipe.keep_models:
+            work += [dispatcher.keep_model(member.fit) for member in model.voters]
+        self.finishing += map(asyncio.ensure_future, work)
+        return model
 
 
 def causes_of(fit: Fit, setup: Setup) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """The recipe with every choice fixed, which gives the same submission with no search."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from foldstack.files import seen_from
 from foldstack.fitting.candidates import Candidate
 from foldstack.recipe.components import as_written
 from foldstack.recipe.source import RecipeSource
@@ -18,9 +18,9 @@ def tuned_recipe(
 ) -> dict[str, Any]:
     recipe = setup.recipe
     values: dict[str, Any] = as_written(recipe)
-    values["data"]["folder"] = _seen_from(out, setup.sources.folder)
+    values["data"]["folder"] = seen_from(out, setup.sources.folder)
     if recipe.plugins:
-        values["plugins"] = [_seen_from(out, source.folder / file) for file in recipe.plugins]
+        values["plugins"] = [seen_from(out, source.folder / file) for file in recipe.plugins]
     values["models"] = {each.name: each.entry.fixed() for each in models}
     if recipe.device != "cpu":
         del values["device"]  # Each model states its own.
@@ -32,8 +32,3 @@ def tuned_recipe(
     if recipe.meta:
         values["meta"] = stacking.chosen[-1][STACK].fixed()
     return values
-
-
-def _seen_from(folder: Path, path: Path) -> str:
-    path, folder = path.resolve(), folder.resolve()
-    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()

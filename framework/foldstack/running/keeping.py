@@ -10,7 +10,7 @@ from foldstack.api.component import Array
 from foldstack.api.metric import Metric
 from foldstack.api.target import Target
 from foldstack.errors import InputError
-from foldstack.files import replacing
+from foldstack.files import replacing, seen_from
 from foldstack.ledger.records import read_json
 from foldstack.outputs import names
 from foldstack.outputs.folder import drop_entries, link_entries
@@ -22,7 +22,7 @@ from foldstack.running.setup import Setup
 from foldstack.running.voters import Voters
 from foldstack.stacking.stack import FittedStack
 from foldstack.store.entries import FORMAT, Store
-from foldstack.store.keys import derived_key
+from foldstack.store.keys import derived_key, file_key, key_of
 from foldstack.store.provenance import environment, libraries_of
 from foldstack.tables.dataset import needs_whole_table
 from foldstack.tables.frames import trimmed
@@ -38,7 +38,8 @@ class Predictor:
     libraries: list[str]
     data: Data
     submission: Submission
-    folder: Path
+    folder: Path | None
+    """The data's. It is stored in the manifest instead, where it can be read and edited."""
     test_key: str | None
     no_rows: pd.DataFrame
     """The training table's columns and their types."""
@@ -58,7 +59,7 @@ class Predictor:
         target = problem.target.take(slice(0))
         layout = lay_out(None, id_name, [], problem.target_name, target, problem.metric)
         form = problem.form or Form(layout, 0, None, recipe.submission.decimals)
-        order = test.order if test else None
+        has_sample_ids = data.test and recipe.submission.sample
         return cls(
             voters,
             stack,
@@ -66,17 +67,22 @@ class Predictor:
             data,
             recipe.submission,
             setup.sources.folder.resolve(),
-            data.test and setup.sources.key(data.test),
+            table_key(setup.sources.find(data.test or "").data) if has_sample_ids else None,
             trimmed(setup.dataset.train.frame.iloc[:0]),
             needs_whole_table(recipe),
             problem.target_name,
             target,
             problem.metric,
             id_name,
-            # The ids are needed only to give the original test rows in the sample's order.
-            replace(form, ids=None) if order is None else form,
-            order,
+            # The ids are needed only to give the original test rows as the sample has them.
+            form if has_sample_ids else replace(form, ids=None),
+            test.order if test else None,
         )
+
+
+def table_key(table: Path | pd.DataFrame) -> str:
+    """A file's is the same in every release."""
+    return file_key(table) if isinstance(table, Path) else key_of(table)
 
 
 def libraries_used(recipe: Recipe) -> list[str]:
@@ -86,11 +92,13 @@ def libraries_used(recipe: Recipe) -> list[str]:
 def keep_models(predictor: Predictor, run: str, store: Store, root: Path) -> None:
     key, keys = derived_key(run, "predictor"), predictor.voters.entries()
     link_entries(keys, store, root)
-    Store(root).save(key, predictor, keys)
+    Store(root).save(key, replace(predictor, folder=None), sorted(keys))
+    folders = [seen_from(root, data), str(data)] if (data := predictor.folder) else []
     manifest = {
         "format": FORMAT,
         "run": run,
         "predictor": key,
+        "data_folders": folders,
         "versions": environment(predictor.libraries),
     }
     with replacing(root / MANIFEST) as draft:
@@ -115,12 +123,29 @@ class KeptModels:
         root, results = run_folder / names.KEPT_MODELS, run_folder / names.RESULTS
         if not results.is_file():
             raise InputError(f"{run_folder} is not a finished run: it has no {names.RESULTS}.")
-        manifest = read_json(root / MANIFEST) if (root / MANIFEST).is_file() else {}
-        if manifest.get("run") != read_json(results)["run"]:
-            raise InputError(
-                f"The run in {run_folder} kept no models. Run it without `keep_models: false`."
-            )
-        return cls(root, manifest)
+        keys, run = (
+            ["run", "predictor", "data_folders", "versions"],
+            read_json(results, ["run", "recipe"]),
+        )
+        manifest = read_json(root / MANIFEST, keys) if (root / MANIFEST).is_file() else {}
+        if manifest.get("run") == run["run"]:
+            return cls(root, manifest)
+        fix = "Run its recipe again."
+        if "models" not in run["recipe"]:
+            fix = "It was made from stored predictions. Predict with the runs that went into it."
+        elif not run["recipe"].get("keep_models", True):
+            fix = "Run it without `keep_models: false`."
+        raise InputError(f"The run in {run_folder} kept no models. {fix}")
+
+    def data_folder(self, files: list[str]) -> Path:
+        """The run's folder may have moved with the data, or without it."""
+        folders: list[Path] = [(self.root / f).resolve() for f in self.manifest["data_folders"]]
+        return next((f for f in folders if all((f / n).is_file() for n in files)), folders[-1])
+
+    @property
+    def has_this_python(self) -> bool:
+        """Under another, a plugin's pickled code could crash or compute something else."""
+        return bool(self.manifest["versions"]["Python"] == environment([])["Python"])
 
     def changed_versions(self) -> str:
         then = self.manifest["versions"]

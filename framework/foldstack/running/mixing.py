@@ -27,6 +27,7 @@ from foldstack.running.run import Finished
 from foldstack.running.setup import default_meta
 from foldstack.stacking.fitting import StackDesign
 from foldstack.store.entries import Store
+from foldstack.store.provenance import provenance
 
 
 class Blend(Settings):
@@ -38,18 +39,24 @@ def blend_runs(
     runs: Sequence[str], settings: Mapping[str, Any], registry: Registry, options: Options
 ) -> Finished:
     """`settings` may hold a recipe's `meta` and `postprocess`."""
-    first, ingredients = gather(runs, Ledger(options.cache))
-    return _file(first, ingredients, settings, {"blend": list(runs)}, registry, options)
+    provenance.cache_clear()
+    stored, ingredients = gather(runs, Ledger(options.cache))
+    inputs = [path for each in stored for path in each.run.files.values()]
+    return _file(stored[0], inputs, ingredients, settings, {"blend": list(runs)}, registry, options)
 
 
-def import_run(like: str, oof: Path, test: Path | None, options: Options) -> Finished:
+def import_run(
+    like: str, oof: Path, test: Path | None, registry: Registry, options: Options
+) -> Finished:
     stored = StoredPredictions(Ledger(options.cache).open(like))
     ingredients = import_predictions(stored, oof, test)
-    return _file(stored, ingredients, {}, {"import": str(oof)}, Registry(), options)
+    inputs = [*stored.run.files.values(), *filter(None, [oof, test])]
+    return _file(stored, inputs, ingredients, {}, {"import": str(oof)}, registry, options)
 
 
 def _file(
     first: StoredPredictions,
+    inputs: Sequence[Path],
     ingredients: Mapping[str, Ingredient],
     settings: Mapping[str, Any],
     origin: Mapping[str, Any],
@@ -61,7 +68,7 @@ def _file(
     filing.store.careful = True
     values = {"postprocess": inherited.get("postprocess", []), **settings}
     with RecipeSource(values, title).explaining():
-        check_out(filing.folder, first.run.files.values())
+        check_out(filing.folder, inputs)
         problem, given = first.problem(registry), validate_part(Blend, values, registry)
         design = StackDesign(
             [], given.meta or default_meta(registry), not given.meta, given.postprocess

@@ -14,7 +14,7 @@ from foldstack.errors import InputError, RunError
 from foldstack.fitting.dispatch import Dispatcher, Tally
 from foldstack.outputs.submission import submission_table
 from foldstack.reading import ReadOptions
-from foldstack.running.keeping import KeptModels, Predictor
+from foldstack.running.keeping import KeptModels, Predictor, table_key
 from foldstack.running.options import Options
 from foldstack.stacking.stack import Stacked
 from foldstack.store.entries import Store
@@ -39,17 +39,25 @@ def predict_rows(
         if not store.has(kept.manifest["predictor"]):
             raise InputError(f"The models in {kept.root} are damaged. Run the recipe again.")
         store.careful = False
+        changes = kept.changed_versions()
         try:
-            return _predict(store.load(kept.manifest["predictor"]), rows, store, options)
+            if not kept.has_this_python:
+                raise RunError("Pickled code does not carry over between versions of Python.")
+            predictor = store.load(kept.manifest["predictor"])
+            folder = options.data or kept.data_folder([join.file for join in predictor.data.join])
+            predicted = _predict(replace(predictor, folder=folder), rows, store, options)
         except (InputError, MemoryError):
             raise
         except Exception as error:
-            if changes := kept.changed_versions():
+            if changes:
                 raise RunError(
                     f"The models in {run_folder} do not load under these library versions. They "
                     f"were made with {changes}. Install those, or run the recipe again. ({error})"
                 ) from None
             raise
+    if changes:
+        options.progress.note(f"Warning: these models were made with {changes}.")
+    return predicted
 
 
 def _predict(
@@ -75,7 +83,7 @@ def _read(
 ) -> tuple[RowsToPredict, Form, Array | None]:
     data, id_name, form = predictor.data, predictor.id_name, predictor.form
     name = str(given.absolute()) if isinstance(given, Path) else FRAME_NAME
-    sources = Sources(options.data or predictor.folder, data.read, store)
+    sources = Sources(predictor.folder or Path(), data.read, store)
     like_test = sources.options_for(data.test or predictor.submission.sample or Path(name).name)
     read: dict[str, ReadOptions] = {glob.escape(name): like_test, **data.read}
     sources = replace(sources, options=read, given={**options.tables, name: given})
@@ -109,7 +117,7 @@ def _read(
         raise InputError(
             f"{table.name} lacks columns that the models need: {', '.join(lacking[:12])}."
         )
-    if predictor.order is not None and sources.key(name) == predictor.test_key:
+    if predictor.test_key and table_key(given) == predictor.test_key:
         return rows, form, predictor.order
     if found is None:
         header = [column for column in form.layout.header if column != form.layout.id_column]

@@ -1,5 +1,6 @@
 """Checks a recipe, rehearses it, or runs it."""
 
+from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from foldstack.errors import DISK_FULL, InputError, RunError
 from foldstack.fitting.dispatch import Dispatcher, Tally
 from foldstack.ledger.filing import Filing
+from foldstack.ledger.housekeeping import mark_finished
 from foldstack.outputs.folder import check_out, check_writable
 from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import plugin_files, validate
@@ -19,15 +21,15 @@ from foldstack.running.drift import measure_drift
 from foldstack.running.dry_run import Rehearsal
 from foldstack.running.keeping import libraries_used
 from foldstack.running.options import Options
-from foldstack.running.progress import Progress
 from foldstack.running.setup import Setup, set_up
 from foldstack.store.entries import MissingEntry, Store
 from foldstack.store.keys import key_of
+from foldstack.store.provenance import provenance
 from foldstack.tables.dataset import dataset_key
 from foldstack.tables.sources import Sources
 from foldstack.workers.waiting import all_of, finish
 
-RESTARTS = 5
+RESTARTS_PER_ENTRY = 3
 T = TypeVar("T")
 
 
@@ -66,10 +68,7 @@ def check_recipe(source: RecipeSource, options: Options) -> Setup:
 def rehearse_recipe(source: RecipeSource, options: Options) -> list[str]:
     async def work(setup: Setup, dispatcher: Dispatcher) -> list[str]:
         rehearsal = Rehearsal(dispatcher.store)
-        developer = Developer(
-            setup, Dispatcher(rehearsal, Tally()), Progress(), TRAINING_ROWS_SCORED
-        )
-        await rehearsal.until_stuck(developer.every_model())
+        await rehearsal.rehearse(setup)
         return rehearsal.verdicts(setup)
 
     return _with_setup(source, options, Store(options.cache), work)
@@ -81,7 +80,8 @@ def _with_setup(
     store: Store,
     work: Callable[[Setup, Dispatcher], Coroutine[Any, Any, T]],
 ) -> T:
-    progress = options.progress
+    progress, restarts = options.progress, Counter[str]()
+    provenance.cache_clear()
     tally = Tally(on_fit=lambda fit: progress.fitted(fit.name, fit.label))
     for file in plugin_files(source):
         progress.loading(source.folder / file)
@@ -113,18 +113,20 @@ def _with_setup(
             # Workers load their libraries while the tables are read, unless they will have no work.
             if options.cluster or options.seconds or not (done_before and store.has(done_before)):
                 workers.warm_up()
-            for restarts_left in reversed(range(RESTARTS)):
+            while True:
                 try:
                     result = finish(attempt())
                     break
                 except MissingEntry as error:
-                    if not restarts_left:
+                    restarts[str(error)] += 1
+                    if restarts[str(error)] > RESTARTS_PER_ENTRY:
                         raise
                     progress.note(f"{error} It is computed again.")
                     store.careful = True
                     workers.reset()
         if isinstance(result, Finished) and done_before:
             store.save(done_before, None)
+            mark_finished(store.root)
         for fit in () if recipe.keep_models else tally.computed:
             store.discard(fit.model_key)
         return result
@@ -139,5 +141,5 @@ def _minding_the_disk(store: Store) -> Iterator[None]:
             raise
         raise RunError(
             f"The disk is full: {error}. Finished fits are kept in {store.root}. Free some space, "
-            "for example with `foldstack store --prune`, and run the same command again."
+            "for example with `foldstack store --keep 1`, and run the same command again."
         ) from None

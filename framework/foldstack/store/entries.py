@@ -56,7 +56,7 @@ class Store:
     def is_intact(self, key: str) -> bool:
         try:
             with self._open(key) as archive:
-                if archive.testzip() is not None:
+                if len(archive.namelist()) != 2 or archive.testzip() is not None:
                     raise zipfile.BadZipFile
         except MissingEntry:
             return False
@@ -85,7 +85,15 @@ class Store:
         if is_predictions:
             table = pq.ParquetFile(pa.BufferReader(raw)).read(use_threads=False)
             return np.column_stack([column.to_numpy() for column in table.columns])
-        value = pickle.loads(raw)
+        try:
+            value = pickle.loads(raw)
+        except MemoryError:
+            raise
+        except Exception as error:
+            # A library that no key covers, such as one that a plugin's library uses, has changed.
+            path = self.path(key)
+            self.discard(key)
+            raise MissingEntry(f"{path} does not load: {error!r}.") from None
         self._remembered[key] = value, len(raw)
         while sum(size for _, size in self._remembered.values()) > REMEMBERED_BYTES:
             self._remembered.popitem(last=False)

@@ -3,7 +3,8 @@
 import dataclasses
 import hashlib
 from collections.abc import Mapping
-from pathlib import Path
+from datetime import date, time, timedelta
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,10 @@ import xxhash
 from pydantic import BaseModel
 
 from foldstack.api.component import Component
+from foldstack.store.live_code import live_digest
 from foldstack.store.provenance import core_digest, libraries_of, provenance, versions
+
+PLAIN = (str, bytes, int, float, type(None), date, time, timedelta, PurePath, np.generic)
 
 
 def key_of(*parts: Any) -> str:
@@ -44,11 +48,14 @@ def component_parts(component: Component) -> dict[str, Any]:
 
 
 def _fields(settings: BaseModel) -> dict[str, Any]:
-    return {name: getattr(settings, name) for name in type(settings).model_fields}
+    declared = {name: getattr(settings, name) for name in type(settings).model_fields}
+    return declared | (settings.model_extra or {})
 
 
 def _feed(digest: xxhash.xxh3_128, value: Any) -> None:
-    if isinstance(value, Component):
+    if isinstance(value, PLAIN):
+        digest.update(f"{value!r},".encode(errors="backslashreplace"))
+    elif isinstance(value, Component):
         _feed(digest, component_parts(value))
     elif isinstance(value, BaseModel):
         _feed(digest, _fields(value))
@@ -60,13 +67,16 @@ def _feed(digest: xxhash.xxh3_128, value: Any) -> None:
             _feed(digest, item)
     elif isinstance(value, pd.Series | pd.Index):
         _feed(digest, _column_parts(value))
-    elif isinstance(value, np.ndarray):
+    elif isinstance(value, set | frozenset):
+        _feed(digest, sorted(map(key_of, value)))
+    elif isinstance(value, np.ndarray) and value.dtype.kind != "O":
         digest.update(f"{value.dtype.str}{value.shape}".encode())
         digest.update(np.ascontiguousarray(value).ravel().view(np.uint8).data)
-    elif dataclasses.is_dataclass(value):
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
         _feed(digest, [getattr(value, field.name) for field in dataclasses.fields(value)])
     else:
-        digest.update(f"{value!r},".encode(errors="backslashreplace"))
+        # Such as a function among the params. Its repr would not show what it does.
+        digest.update(live_digest(value).encode())
 
 
 def _column_parts(column: pd.Series | pd.Index) -> Any:

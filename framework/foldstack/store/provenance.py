@@ -3,15 +3,19 @@
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
-import cloudpickle
 import xxhash
 
 from foldstack.api.component import Component
+from foldstack.errors import RunError
+from foldstack.store.live_code import is_live, live_digest
 
 CORE = "foldstack"
 WITHOUT_EFFECT_ON_RESULTS = ("cli", "kit", "library", "report", "starting", "testing")
@@ -21,6 +25,7 @@ PACKAGES = {"sklearn": "scikit-learn"}
 IMPORT = re.compile(
     r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+import[ \t]+(\([^)]*\)|.*)|import[ \t]+(.*))", re.MULTILINE
 )
+_first_seen: WeakKeyDictionary[type, list[str]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -56,18 +61,24 @@ def core_digest() -> str:
 
 @cache
 def provenance(cls: type[Component]) -> Provenance:
-    """Covers the class's modules and all that they import from their own package."""
+    """Covers the class's modules and what they import. Each run clears this cache."""
     digest, libraries = xxhash.xxh3_128(), set[str]()
     own = [base for base in cls.__mro__ if issubclass(base, Component)]
     for base in (base for base in own if base.__module__.partition(".")[0] != CORE):
         file = getattr(sys.modules.get(base.__module__), "__file__", None)
-        if file is None or "<locals>" in base.__qualname__ or not Path(file).is_file():
-            # Defined in a notebook cell or a function: its code is only known by value.
-            digest.update(cloudpickle.dumps(base))
-            continue
         sources: dict[Path, str] = {}
-        _follow(Path(file), base.__module__, sources, libraries)
-        for text in sources.values():
+        if file and Path(file).is_file():
+            _follow(Path(file), base.__module__, sources, libraries)
+        texts = list(sources.values())
+        if is_live(base):
+            texts[:1] = [live_digest(base)]
+        elif _first_seen.setdefault(base, texts) != texts:
+            # Results of the code in memory would be stored under the key of the code on disk.
+            raise RunError(
+                f"{file}, or a file that it imports, has changed since Python loaded it. "
+                "Restart Python, or reload the modules."
+            )
+        for text in texts:
             digest.update(text.encode())
     return Provenance(digest.hexdigest(), frozenset(libraries))
 
@@ -77,12 +88,12 @@ def _follow(file: Path, module: str, sources: dict[Path, str], libraries: set[st
         return
     sources[file] = file.read_text(encoding="utf-8", errors="replace")
     package = module.split(".") if file.stem == "__init__" else module.split(".")[:-1]
-    root = file.parents[len(package)]
     for name, members in _imports(sources[file], package):
         top = name.partition(".")[0]
         if top in sys.stdlib_module_names or top == CORE:
             continue
-        if not _is_installed_apart(top, module) and (found := _file_of(root, name)):
+        root = file.parents[len(package)] if top == module.partition(".")[0] else _loose_root(top)
+        if root and (found := _file_of(root, name)):
             _follow(found, name, sources, libraries)
             for inner in (f"{name}.{member}" for member in members):
                 if found := _file_of(root, inner):
@@ -91,8 +102,13 @@ def _follow(file: Path, module: str, sources: dict[Path, str], libraries: set[st
             libraries.add(name)
 
 
-def _is_installed_apart(top: str, module: str) -> bool:
-    return top != module.partition(".")[0] and bool(_version(top))
+def _loose_root(top: str) -> Path | None:
+    """Where a module lies that has no version to go by, such as a helper beside a plugin."""
+    with suppress(ImportError, ValueError):
+        if (spec := find_spec(top)) and not _version(top):
+            place = next(iter(spec.submodule_search_locations or ()), spec.origin)
+            return Path(place).parent if place else None
+    return None
 
 
 def _imports(source: str, package: list[str]) -> Iterable[tuple[str, list[str]]]:

@@ -1,0 +1,52 @@
+"""A digest of code and objects that no file defines, such as those of a notebook cell."""
+
+import io
+import sys
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+import cloudpickle
+import xxhash
+from pydantic import BaseModel
+
+# What pydantic and abc keep on a class. Some of it changes with use.
+BOOKKEEPING = ("__pydantic_", "_abc_", "__signature__", "__dict__", "__weakref__", "model_fields")
+
+
+def is_live(cls: type) -> bool:
+    """A script's classes count, too: they may read values that it was started with."""
+    if cls.__module__ == "__main__" or "<locals>" in cls.__qualname__:
+        return True
+    if cls.__module__.partition(".")[0] in sys.stdlib_module_names:
+        return False
+    return not Path(getattr(sys.modules.get(cls.__module__), "__file__", None) or "").is_file()
+
+
+def live_digest(value: Any) -> str:
+    """Covers the global values that the code reads, as they are now."""
+    written = io.BytesIO()
+    _Describer(written).dump(value)
+    return xxhash.xxh3_128_hexdigest(written.getvalue())
+
+
+class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Leaves out what differs when the same cell runs again: ids, file names, line numbers."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.described: set[type] = set()
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            names = (value.co_names, value.co_varnames, value.co_freevars)
+            return value.co_code, value.co_exceptiontable, value.co_consts, names
+        if not (isinstance(value, type) and is_live(value)):
+            return None
+        if value in self.described:
+            return value.__qualname__
+        self.described.add(value)
+        own = {k: v for k, v in vars(value).items() if not k.startswith(BOOKKEEPING)}
+        if issubclass(value, BaseModel):
+            own["private"] = [each.default for each in value.__private_attributes__.values()]
+        return value.__qualname__, value.__bases__, own

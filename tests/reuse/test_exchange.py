@@ -1,0 +1,98 @@
+"""`export` and `import`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from reuse.projects import go, refusal, results, start, succeed
+from support import competition, recipe, save
+
+IMPORT = ("import", "--like", "out", "--oof", "oof.csv", "--test", "theirs.csv", "--out", "in")
+
+
+def exported(task="regression", **changes):
+    start(task, **changes)
+    go()
+    succeed("export", "out", "--out", "sent")
+    return pd.read_csv("sent/oof.csv"), pd.read_csv("sent/test_predictions.csv")
+
+
+def receive(oof, test):
+    save(Path(), {"oof.csv": oof, "theirs.csv": test})
+
+
+@pytest.mark.parametrize(
+    ("task", "changes"),
+    [
+        ("regression", {"holdout": 0.2}),
+        ("regression", {"cv": {"use": "time_series", "time": "day", "folds": 4}}),
+        ("regression", {"submission": {"columns": {"p": {"a": 0}, "q": {"a": 1}}}}),
+        ("binary", {}),
+        ("multiclass", {}),
+    ],
+)
+def test_an_export_comes_back_in_any_order(task, changes):
+    oof, test = exported(task, **changes)
+    oof = oof.drop(columns="row").assign(fold=(7 - oof["fold"]).fillna(-1))
+    receive(*(each.sample(frac=1, random_state=0).iloc[:, ::-1] for each in (oof, test)))
+    succeed(*IMPORT)
+    assert results("in")["score"] == pytest.approx(results()["score"], rel=1e-3)
+    for name, model in results()["models"].items():
+        assert results("in")["models"][name]["score"] == pytest.approx(model["score"])
+    ours, theirs = (pd.read_csv(f"{out}/submission.csv") for out in ("out", "in"))
+    pd.testing.assert_frame_equal(ours, theirs, atol=0.01)
+    succeed("blend", "out", "in")
+
+
+def test_a_teammate_can_run_on_exported_folds():
+    named = {name: t.rename(columns={"id": "Key"}) for name, t in competition().items()}
+    save(Path(), named)
+    go(recipe(id="Key", seed=5))
+    succeed("export", "out", "--out", ".")
+    save(Path(), {"train.csv": named["train.csv"][::-1]})
+    cv = {"use": "given", "file": "folds.csv"}
+    go(recipe(id="Key", cv=cv, models={"knn": "knn"}), "theirs", "their_store")
+    succeed("blend", "out", "theirs", "--out", "blend")
+    assert results("blend")["models"]["knn"]["score"] == pytest.approx(results("theirs")["score"])
+
+
+@pytest.mark.parametrize(
+    "columns", [["mine"], ["mine:yes"], ["mine:no", "mine:yes"], ["yes", "no"]]
+)
+def test_two_classes_in_any_spelling(columns):
+    def spelled(table):
+        own = {c: 1 - table["trees"] if c.endswith("no") else table["trees"] for c in columns}
+        return table.filter(["id", "fold"]).assign(**own)
+
+    oof, test = exported("binary")
+    receive(spelled(oof), spelled(test))
+    succeed(*IMPORT)
+    [model] = results("in")["models"].values()
+    truth = competition("binary")["train.csv"]["y"] == "yes"
+    assert model["score"] == pytest.approx(roc_auc_score(truth, oof["trees"]))
+
+
+def test_refusals_give_the_reason():
+    oof, test = exported("multiclass")
+    wrong = [
+        (oof[1:], test, 'lacks 1 of the run\'s, such as the id "1000"'),
+        (pd.concat([oof, oof[:1]]), test, "repeat or are not in the run"),
+        (oof, test.assign(id=test["id"] + 1), "theirs.csv has other rows"),
+        (oof.assign(fold=np.roll(oof["fold"], 1)), test, "other folds"),
+        (oof.drop(columns="fold"), test, 'needs a column "fold"'),
+        (oof.drop(columns=["id", "row"]), test, "unique ids"),
+        (oof.rename(columns={"trees:top": "trees:peak"}), test, "other classes"),
+        (oof.drop(columns="trees:top"), test, "other classes"),
+        (oof, test.drop(columns="trees:top"), "trees:top"),
+        (oof[["id", "fold"]], test, "no column of predictions"),
+        (oof.assign(**{"trees:top": 2}), test, "outside 0 to 1"),
+        (oof.assign(**{"trees:top": "x"}), test, "not numeric"),
+        (oof.assign(**{"trees:top": oof["trees:top"].shift()}), test, "NaN"),
+    ]
+    for their_oof, their_test, reason in wrong:
+        receive(their_oof, their_test)
+        assert reason in refusal(*IMPORT)
+    assert not Path("in").exists()
