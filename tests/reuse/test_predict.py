@@ -89,9 +89,15 @@ def test_the_samples_ids_are_kept(kind):
 
 
 def test_the_sample_as_test_rows_in_a_project_that_has_moved(monkeypatch):
-    succeed("demo", "here", "--jobs", 1)
+    tables = competition()
+    tables["facts.csv"] = pd.concat([tables["train.csv"], tables["test.csv"]])[["id", "a", "city"]]
+    tables["train.csv"] = tables["train.csv"][["id", "y"]]
+    data = {"train": "train.csv", "join": [{"file": "facts.csv", "on": "id"}]}
+    monkeypatch.chdir(save(Path("here"), tables, recipe(data=data)).parent)
+    go(out="run")
+    monkeypatch.chdir("..")
     monkeypatch.chdir(shutil.move("here", "there"))
-    assert predicted("run", "sample_submission.csv") == submission("run")
+    assert predicted("run", "sample.csv") == submission("run")
     assert json.loads(succeed("runs", "--json").out)[0]["folder"] == str(Path("run").resolve())
 
 

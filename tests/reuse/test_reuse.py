@@ -27,6 +27,8 @@ from support import SMALL_BOOSTER, cli, command, competition, recipe, run, save
 
 NOTHING = "nothing to compute."
 MODELS = recipe()["models"]
+STIFF_RIDGE = {"use": "ridge", "params": {"alpha": 7}}
+REFITTED = {**SMALL_BOOSTER, "refit": True}
 
 
 def test_an_unchanged_rerun_stores_nothing_new():
@@ -61,14 +63,14 @@ def test_names_and_places_do_not_count(monkeypatch):
     ("change", "fits", "reason"),
     [
         ({"models": {**MODELS, "knn": "knn"}}, {"knn": 3}, "no run in the ledger"),
-        ({"models": {**MODELS, "ridge": {"use": "ridge", "params": {"alpha": 7}}}}, {"ridge": 3}, "settings"),
-        ({"models": {**MODELS, "trees": {**SMALL_BOOSTER, "refit": True}}}, {"trees": 1}, "not in the store"),
+        ({"models": {**MODELS, "ridge": STIFF_RIDGE}}, {"ridge": 3}, "settings"),
+        ({"models": {**MODELS, "trees": REFITTED}}, {"trees": 1}, "not in the store"),
         ({"features": [TARGET_MEAN]}, {"ridge": 3, "trees": 3}, "feature steps"),
         ({"cv": {"use": "kfold", "folds": 4}}, {"ridge": 4, "trees": 4}, "folds"),
         ({"meta": "mean"}, {}, ""),
         ({"metric": "mae", "postprocess": ["clip"]}, {}, ""),
     ],
-)  # fmt: skip
+)
 def test_a_recipe_edit_computes_what_the_dry_run_says(change, fits, reason):
     start()
     go()

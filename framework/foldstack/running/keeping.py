@@ -140,7 +140,13 @@ class KeptModels:
     def data_folder(self, files: list[str]) -> Path:
         """The run's folder may have moved with the data, or without it."""
         folders: list[Path] = [(self.root / f).resolve() for f in self.manifest["data_folders"]]
-        return next((f for f in folders if all((f / n).is_file() for n in files)), folders[-1])
+        for folder in folders:
+            if all((folder / name).is_file() for name in files):
+                return folder
+        raise InputError(
+            f"The recipe joins {', '.join(files)}, no longer in {folders[-1]}. "
+            "Name the data folder with --data."
+        )
 
     @property
     def has_this_python(self) -> bool:

@@ -44,7 +44,8 @@ def predict_rows(
             if not kept.has_this_python:
                 raise RunError("Pickled code does not carry over between versions of Python.")
             predictor = store.load(kept.manifest["predictor"])
-            folder = options.data or kept.data_folder([join.file for join in predictor.data.join])
+            joined = [join.file for join in predictor.data.join if join.file not in options.tables]
+            folder = options.data or kept.data_folder(joined)
             predicted = _predict(replace(predictor, folder=folder), rows, store, options)
         except (InputError, MemoryError):
             raise
