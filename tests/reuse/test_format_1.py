@@ -1,4 +1,4 @@
-"""Every version must open the run in format_1/. If a test here fails, mend the code, not the run."""
+"""Every version must open the run in format_1/. If a test fails, mend the code, not the run."""
 
 import json
 import shutil
