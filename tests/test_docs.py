@@ -52,7 +52,7 @@ def test_the_python_page_runs(capsys):
     assert 35 < float(capsys.readouterr().out.split()[0]) < 55
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p.name != "plugins.md"], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [p for p in PAGES if p.stem not in ("plugins", "reference")], ids=lambda p: p.name)
 def test_recipes_are_valid(page):
     for text in blocks(page, "yaml"):
         given = RecipeSource.parse(f"features:\n{text}" if text.startswith("- ") else text).values

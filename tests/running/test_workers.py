@@ -12,6 +12,7 @@ class Nap(Task):
     label: str = ""
     threaded: bool = False
     needs_gpu: bool = False
+    family: str = ""
 
     def reads(self):
         return ()
@@ -32,7 +33,7 @@ class Watched(Workers):
         self.busy += threads
         self.most = max(self.most, self.busy)
         self.started.append((task.label, threads))
-        await asyncio.sleep(0.01)
+        await asyncio.sleep(0.3 if task.family == "long" else 0.01)
         self.busy -= threads
 
 
@@ -60,6 +61,12 @@ def test_short_of_memory_tasks_run_one_at_a_time():
 
 def test_a_gpu_gets_one_fit_at_a_time():
     assert watch(Watched(4), [Nap(needs_gpu=True)] * 3).most == 1
+
+
+def test_once_their_lengths_are_known_long_tasks_go_first():
+    tasks = [Nap(family, family=family) for family in ["short"] * 3 + ["long"] * 2]
+    order = [label for label, _ in watch(Watched(1), tasks).started]
+    assert order == ["short", "long", "long", "short", "short"]
 
 
 def test_a_lower_turn_goes_first():

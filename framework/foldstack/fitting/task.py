@@ -36,6 +36,10 @@ class FitTask(Task):
         return " and ".join(fit.label for fit in self.fits)
 
     @property
+    def family(self) -> str:
+        return f"{self.fits[0].name} {self.trains}"
+
+    @property
     def threaded(self) -> bool:
         return self.trains and self.fits[0].model.threaded
 

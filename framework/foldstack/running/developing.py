@@ -18,6 +18,7 @@ from foldstack.search.trials import DEFAULT_TRIALS, distinct_finished, ranked_ta
 from foldstack.stacking.contenders import Contender
 from foldstack.stacking.fitting import numbered
 from foldstack.tables.chunks import Chunk
+from foldstack.workers.pool import turn
 from foldstack.workers.waiting import all_of
 
 TRAINING_ROWS_SCORED = 10_000
@@ -62,6 +63,7 @@ class Developer:
         try:
             if not search:
                 return [await self.develop(origin)]
+            turn.set(-1)  # Each batch waits for the last, while other models can fill the gaps.
             objective = ModelObjective(self.setup.recipe, origin, self.validator)
             space, store = space_of(search, origin.entry.learner), self.dispatcher.store
             every = await run_search(search, space, objective, problem.judge, problem.seed, store)

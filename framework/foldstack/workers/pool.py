@@ -1,13 +1,14 @@
 """Hands tasks to cores, never more threads than cores and never more than memory allows."""
 
 import asyncio
-import heapq
 import importlib
-import itertools
+import math
+import time
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, nullcontext, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -24,11 +25,10 @@ turn: ContextVar[int] = ContextVar("turn", default=0)
 """Tasks of a coroutine with a lower turn go first, so that its model is finished sooner."""
 
 
-@dataclass(order=True)
+@dataclass(frozen=True)
 class _Waiting:
-    place: tuple[int, int]
-    task: Task = field(compare=False)
-    threads: asyncio.Future[int] = field(compare=False)
+    task: Task
+    threads: asyncio.Future[int]
 
 
 class Workers:
@@ -37,12 +37,13 @@ class Workers:
     def __init__(self, store: Store, cores: int = 1) -> None:
         self.store, self.cores = store, cores
         self.libraries: list[str] = []
-        self._arrivals = itertools.count()
+        self._seconds: dict[str, float] = {}
         self.reset()
 
     def reset(self) -> None:
         """Get ready for a new event loop."""
-        self._free, self._line, self._gpu = self.cores, list[_Waiting](), asyncio.Lock()
+        self._free, self._gpu = self.cores, asyncio.Lock()
+        self._lines: dict[tuple[int, str], deque[_Waiting]] = defaultdict(deque)
 
     def warm_up(self) -> None:
         """Work is coming that needs `libraries`."""
@@ -56,7 +57,11 @@ class Workers:
 
     async def run(self, task: Task) -> Any:
         async with self._gpu if task.needs_gpu else nullcontext(), self._cores_for(task) as threads:
-            return await self._execute(task, threads)
+            began = time.monotonic()
+            result = await self._execute(task, threads)
+            if task.family:
+                self._seconds[task.family] = time.monotonic() - began
+            return result
 
     async def _execute(self, task: Task, threads: int) -> Any:
         with thread_pools(tuple(self.libraries)).limit(limits=1):
@@ -71,8 +76,8 @@ class Workers:
     @asynccontextmanager
     async def _cores_for(self, task: Task) -> AsyncIterator[int]:
         loop = asyncio.get_running_loop()
-        waiting = _Waiting((turn.get(), next(self._arrivals)), task, loop.create_future())
-        heapq.heappush(self._line, waiting)
+        waiting = _Waiting(task, loop.create_future())
+        self._lines[turn.get(), task.family].append(waiting)
         loop.call_later(LINE_UP_SECONDS if self._free > 1 else 0, self._admit)
         try:
             yield await waiting.threads
@@ -82,15 +87,20 @@ class Workers:
                 loop.call_soon(self._admit)
 
     def _admit(self) -> None:
-        while self._line and self._free:
-            first = self._line[0]
+        """The longest tasks go first, so that short ones are left to even out the cores."""
+        while self._lines and self._free:
+            which = min(self._lines, key=lambda k: (k[0], -self._seconds.get(k[1], math.inf)))
+            first = self._lines[which][0]
             if not first.threads.cancelled():
                 if self._free < self.cores and not self._has_memory_for(first.task):
                     return
-                threads = max(1, self._free // len(self._line)) if first.task.threaded else 1
+                share = self._free // sum(map(len, self._lines.values()))
+                threads = max(1, share) if first.task.threaded else 1
                 self._free -= threads
                 first.threads.set_result(threads)
-            heapq.heappop(self._line)
+            self._lines[which].popleft()
+            if not self._lines[which]:
+                del self._lines[which]
 
 
 def perform(task: Task, store: Store, threads: int) -> Any:

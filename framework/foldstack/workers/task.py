@@ -15,6 +15,11 @@ class Task(ABC):
     def label(self) -> str: ...
 
     @property
+    def family(self) -> str:
+        """Tasks of one family take about equally long. Those that others wait for have none."""
+        return ""
+
+    @property
     def threaded(self) -> bool:
         """Whether it can use idle cores without a change in its result."""
         return False
