@@ -32,34 +32,38 @@ def generate(rows: int, keys: int, kind: str) -> tuple[pd.DataFrame, np.ndarray]
     return pd.DataFrame(columns, copy=False), random.normal(size=rows)
 
 
-def with_foldstack(table: pd.DataFrame, y: np.ndarray) -> tuple[float, np.ndarray]:
+def clocks() -> np.ndarray:
+    return np.array([time.perf_counter(), time.process_time()])
+
+
+def with_foldstack(table: pd.DataFrame, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     from foldstack.api import Target
     from foldstack.features.fitting import Fitting, PlacedStep, Rules
     from foldstack.folds.structure import Structure
     from foldstack_plugins.encoders.target_sums import TargetMean
 
     step = TargetMean(columns=["*"], folds=FOLDS, smoothing=SMOOTHING)
-    began = time.perf_counter()
+    began = clocks()
     target, structure = Target(y, "regression"), Structure(len(y))
     fitting = Fitting(table, Rules((), {}, {}), 0, target=target, structure=structure)
     fitted = fitting.run([PlacedStep((), step)])
-    return time.perf_counter() - began, fitted.apply(table[:COMPARED_ROWS]).to_numpy()
+    return clocks() - began, fitted.apply(table[:COMPARED_ROWS]).to_numpy()
 
 
-def with_scikit_learn(table: pd.DataFrame, y: np.ndarray) -> tuple[float, np.ndarray]:
+def with_scikit_learn(table: pd.DataFrame, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.preprocessing import TargetEncoder
 
     encoder = TargetEncoder(target_type="continuous", smooth=SMOOTHING, cv=FOLDS)
-    began = time.perf_counter()
+    began = clocks()
     encoder.fit_transform(table, y)
-    return time.perf_counter() - began, encoder.transform(table[:COMPARED_ROWS])
+    return clocks() - began, encoder.transform(table[:COMPARED_ROWS])
 
 
 SIDES = {"foldstack": with_foldstack, "scikit-learn": with_scikit_learn}
 
 
-def measure(side: str, rows: int, keys: int, kind: str) -> tuple[float, np.ndarray, float]:
-    """The seconds, the means for some new rows, and the process's peak memory in GiB."""
+def measure(side: str, rows: int, keys: int, kind: str) -> tuple[np.ndarray, np.ndarray, float]:
+    """Wall and CPU seconds, the means for some new rows, and the process's peak memory in GiB."""
     seconds, means = SIDES[side](*generate(rows, keys, kind))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return seconds, means, peak / 2 ** (30 if sys.platform == "darwin" else 20)
@@ -76,8 +80,10 @@ def main() -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             job = pool.submit(measure, side, size.rows, size.keys, size.kind)
             seconds[side], means[side], peak = job.result()
-        print(f"{side:<13}{seconds[side]:8.2f} s{peak:7.2f} GiB", flush=True)
-    print(f"scikit-learn takes {seconds['scikit-learn'] / seconds['foldstack']:.1f} times as long")
+        wall, cpu = seconds[side]
+        print(f"{side:<13}{wall:8.2f} s{cpu:8.2f} s of CPU{peak:7.2f} GiB", flush=True)
+    wall, cpu = seconds["scikit-learn"] / seconds["foldstack"]
+    print(f"scikit-learn takes {wall:.1f} times as long, and {cpu:.1f} times the CPU time")
     print(f"Largest difference on new rows: {np.abs(np.subtract(*means.values())).max():.1e}")
 
 

@@ -18,15 +18,12 @@ features:
     keep: true
   - {use: target_mean, columns: *codes, combine: [1, 2, 3], smoothing: 3, folds: 10}
 
-cv: {use: stratified_kfold, folds: 5}
+cv: {use: stratified_kfold, folds: 10}
 
 models:
   lightgbm:
     use: lightgbm
     params: {n_estimators: 300, learning_rate: 0.03, colsample_bytree: 0.2, max_bin: 63}
-  extra_trees:
-    use: extra_trees
-    params: {n_estimators: 100, min_samples_leaf: 3, max_features: sqrt}
 
 submission:
   sample: sample_submission.csv

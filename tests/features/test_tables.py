@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import root_mean_squared_error
 
 from features.spying import assert_same, plain, spied, unseen
+from foldstack.recipe.source import to_yaml
 from support import competition, recipe, run, save, table
 
 MIRROR = {"winner": "w*", "loser": "l*"}
@@ -184,3 +185,13 @@ def test_dropping_what_is_no_feature_anyway_is_no_mistake():
     drop = {"use": "drop", "columns": ["id", "casual", "late_*", "b"]}
     fits, _ = spied(recipe(features=[drop]), files)
     assert list(fits[0].train) == ["a", "city", "day", "user"]
+
+
+@pytest.mark.parametrize("written", ["2020-03-01T02:00:00+02:00", "'2020-03-01T02:00+02:00'"])
+def test_a_date_with_an_offset_is_set_in_utc(tmp_path, written):
+    values = to_yaml(recipe(submission=None, models={"ridge": "ridge"}))
+    columns = f"zoned: {{day: {written}}}, utc: {{day: 2020-03-01}}, later: {{day: 2020-03-02}}"
+    path = save(tmp_path, competition(), f"{values}submission: {{columns: {{{columns}}}}}\n")
+    submission = run(path).submission
+    assert submission.zoned.equals(submission.utc)
+    assert not submission.zoned.equals(submission.later)

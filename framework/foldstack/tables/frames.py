@@ -67,13 +67,18 @@ def as_column(values: Any, rows: int) -> tuple[pd.Series, int]:
         is_text = pd.api.types.is_string_dtype(column.cat.categories)
         return column if is_text else as_text(column), 0
     if (kind := kind_of(column)) != "numeric":
-        return as_text(column) if kind == "text" else column.dt.as_unit("us"), 0
+        return as_text(column) if kind == "text" else _naive(column), 0
     if not isinstance(column.dtype, np.dtype):
         column = pd.Series(column.to_numpy(dtype=float, na_value=np.nan))
     if column.dtype.kind != "f":
         return column.astype(np.uint8) if column.dtype.kind == "b" else column, 0
     beyond = (column.to_numpy() > FLOAT32_MAX) | (column.to_numpy() < -FLOAT32_MAX)
     return column.mask(beyond) if beyond.any() else column, int(beyond.sum())
+
+
+def _naive(dates: pd.Series) -> pd.Series:
+    """Dates with a zone go to UTC, as they do when read from a file."""
+    return (dates.dt.tz_convert(None) if dates.dt.tz else dates).dt.as_unit("us")
 
 
 def as_kind(column: pd.Series, kind: Kind) -> pd.Series:
@@ -85,7 +90,7 @@ def as_kind(column: pd.Series, kind: Kind) -> pd.Series:
         return text
     levels = pd.Series(text.cat.categories)
     if kind == "date":
-        values = pd.to_datetime(levels, errors="coerce", format="ISO8601").dt.as_unit("us")
+        values = _naive(pd.to_datetime(levels, errors="coerce", format="ISO8601", utc=True))
     else:
         values = pd.to_numeric(levels, errors="coerce")
     if values.isna().any():
