@@ -11,6 +11,20 @@ from reuse.projects import go, refusal, results, start, succeed
 from support import competition, recipe, save
 
 IMPORT = ("import", "--like", "out", "--oof", "oof.csv", "--test", "theirs.csv", "--out", "in")
+METRIC = """
+from foldstack.api import Metric, hookimpl
+
+class Worst(Metric):
+    name = "worst"
+    greater_is_better = False
+
+    def score(self, target, predicted):
+        return abs(target.matrix - predicted).max()
+
+@hookimpl
+def foldstack_components():
+    return [Worst]
+"""
 
 
 def exported(task="regression", **changes):
@@ -73,6 +87,22 @@ def test_two_classes_in_any_spelling(columns):
     [model] = results("in")["models"].values()
     truth = competition("binary")["train.csv"]["y"] == "yes"
     assert model["score"] == pytest.approx(roc_auc_score(truth, oof["trees"]))
+
+
+def test_a_dataframes_index_is_no_model():
+    oof, test = exported()
+    oof.to_csv("oof.csv")
+    test.to_csv("theirs.csv")
+    succeed(*IMPORT)
+    assert list(results("in")["models"]) == ["ridge", "trees"]
+
+
+def test_a_metric_from_a_plugin_file_can_be_loaded():
+    Path("mine.py").write_text(METRIC)
+    receive(*exported(plugins=["mine.py"], metric="worst", meta="mean"))
+    assert "--plugins" in refusal(*IMPORT)
+    succeed(*IMPORT, "--plugins", "mine.py")
+    assert "Second less first" in succeed("compare", "out", "in", "--plugins", "mine.py").out
 
 
 def test_refusals_give_the_reason():

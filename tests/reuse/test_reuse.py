@@ -27,6 +27,10 @@ from support import SMALL_BOOSTER, cli, command, competition, recipe, run, save
 
 NOTHING = "nothing to compute."
 MODELS = recipe()["models"]
+SCRIPT = (
+    "import sys, foldstack",
+    "foldstack.run('recipe.yaml', out='out', jobs=1, plugins=[Shrunk])",
+)
 STIFF_RIDGE = {"use": "ridge", "params": {"alpha": 7}}
 REFITTED = {**SMALL_BOOSTER, "refit": True}
 
@@ -168,6 +172,16 @@ def test_a_notebook_class_is_known_by_its_code_and_the_values_that_it_reads():
     assert outcome(cell([1.0])) == (0, 1)
     level[0] = 2.0
     assert outcome(flat) == (3, 2)
+
+
+def test_a_scripts_class_is_reused_by_the_next_process_if_it_reads_the_same_values():
+    def outcome(script, shrink):
+        Path(script).write_text(PLUGIN.replace("0.9", "float(sys.argv[1])").join(SCRIPT))
+        subprocess.run([sys.executable, script, shrink], check=True)
+        return results()["fits"]["computed"]
+
+    start(models={"mine": "shrunk"})
+    assert [outcome("a.py", "0.9"), outcome("b.py", "0.9"), outcome("b.py", "0.5")] == [3, 0, 3]
 
 
 def test_keys_tell_apart_what_repr_does_not():

@@ -90,7 +90,7 @@ def store_command(given: Namespace) -> None:
 
 def _registry(given: Namespace) -> Registry:
     registry = Registry()
-    for file in getattr(given, "plugins", ()):
+    for file in given.plugins:
         registry.load_file(file)
     return registry
 

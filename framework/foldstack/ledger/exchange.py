@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from foldstack.api.columns import as_number, find_column, kind_of
+from foldstack.api.columns import as_number, as_text, find_column, kind_of, loose
 from foldstack.api.component import Array
 from foldstack.api.target import Target
 from foldstack.errors import InputError, PluginError
@@ -105,6 +105,19 @@ def _first_of(wanted: Iterable[str], among: Iterable[str]) -> str | None:
     return next(filter(None, (find_column(name, columns) for name in wanted)), None)
 
 
+def _all_but(others: list[str], table: Table) -> list[str]:
+    return [name for name in table.frame if loose(name) not in map(loose, others)]
+
+
+def _ids(table: Table, column: str, ours: pd.Series) -> pd.Series:
+    """As written, unless a spreadsheet has turned `1000` into `1,000` or `1000.0`."""
+    ids = table.spelled[column].astype(ours.dtype)
+    if kind_of(table.frame[column]) != "numeric":
+        return ids
+    plain = as_text(table.frame[column]).astype(ours.dtype)
+    return plain if plain.isin(ours).sum() > ids.isin(ours).sum() else ids
+
+
 def _fold_column(table: Table) -> str:
     if found := _first_of(["fold", "kfold"], table.frame):
         return found
@@ -119,9 +132,7 @@ def _training_lines(
 ) -> Array:
     rows, theirs = like.rows, _first_of(id_names, table.spelled)
     if theirs and "id" in rows and rows["id"].is_unique:
-        return lines_of(
-            rows["id"], table.spelled[theirs].astype(rows["id"].dtype), table.name, needed
-        )
+        return lines_of(rows["id"], _ids(table, theirs, rows["id"]), table.name, needed)
     if row := find_column("row", table.frame):
         return lines_of(rows["row"], table.frame[row], table.name, needed)
     raise InputError(
@@ -131,7 +142,7 @@ def _training_lines(
 
 def _models(table: Table, others: list[str], target: Target, default: str) -> dict[str, list[str]]:
     """Each model's columns, in the order of the classes."""
-    columns = [name for name in table.frame if not find_column(name, others)]
+    columns = _all_but(others, table)
     if not columns:
         raise InputError(
             f"{table.name} has no column of predictions. Name it after the model, not the target."
@@ -172,19 +183,12 @@ def _test_predictions(
         if scenario and (column := find_column("scenario", table.spelled)):
             lines = lines[(table.spelled[column] == scenario).to_numpy(bool, na_value=False)]
         if form.ids is not None:
-            ids = table.spelled[
-                _first_of(id_names, table.spelled) or require("id", table.frame, table.name)
-            ]
-            lines = lines[
-                lines_of(
-                    form.ids,
-                    ids.iloc[lines].reset_index(drop=True).astype(form.ids.dtype),
-                    table.name,
-                )
-            ]
+            named = _first_of(id_names, table.spelled) or require("id", table.frame, table.name)
+            ids = _ids(table, named, form.ids).iloc[lines].reset_index(drop=True)
+            lines = lines[lines_of(form.ids, ids, table.name)]
         elif len(lines) != form.rows:
             raise InputError(f"{table.name} has {len(lines):,} rows instead of {form.rows:,}.")
-        rest = [name for name in table.frame if not find_column(name, [*id_names, "scenario"])]
+        rest = _all_but([*id_names, "scenario"], table)
         for model, columns in models.items():
             # One model's two files may well call their one column `oof` and `prediction`.
             own = rest if len(models) == len(columns) == len(rest) == 1 else columns

@@ -54,6 +54,12 @@ class StoredPredictions:
 
     def problem(self, registry: Registry) -> Problem:
         rows, results = self.rows, self.run.results
+        for name in (written["use"] for written in results["metrics"]):
+            if not registry.has("metric", name):
+                raise InputError(
+                    f'The run {self.run.label} is scored by "{name}", which is not installed. '
+                    "Name its plugin file with --plugins."
+                )
         built = [build(written, Reading(registry), "metric") for written in results["metrics"]]
         metric, *others = (each for each in built if isinstance(each, Metric))
         splits = [

@@ -31,7 +31,7 @@ def live_digest(value: Any) -> str:
 
 
 class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
-    """Leaves out what differs when the same cell runs again: ids, file names, line numbers."""
+    """Leaves out what differs when the same code runs again: ids, places, the order of sets."""
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
@@ -41,6 +41,10 @@ class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, CodeType):
             names = (value.co_names, value.co_varnames, value.co_freevars)
             return value.co_code, value.co_exceptiontable, value.co_consts, names
+        if isinstance(value, set | frozenset):
+            return sorted(value, key=repr)
+        if isinstance(value, dict) and "__file__" in value and "__package__" in value:
+            return value.get("__name__")  # How cloudpickle says which module a function is in.
         if not (isinstance(value, type) and is_live(value)):
             return None
         if value in self.described:

@@ -40,7 +40,9 @@ def libraries_of(component: Component) -> list[str]:
 
 
 def versions(modules: Iterable[str]) -> dict[str, str]:
-    return {top: _version(top) for top in sorted({name.partition(".")[0] for name in modules})}
+    tops = {name.partition(".")[0] for name in modules}
+    tops |= {"scipy"} if "sklearn" in tops else set()  # It does scikit-learn's solving.
+    return {top: _version(top) for top in sorted(tops)}
 
 
 def environment(modules: Iterable[str]) -> dict[str, str]:
