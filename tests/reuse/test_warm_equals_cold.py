@@ -82,7 +82,7 @@ def apply(edit, values, tables):
     elif place in tables and new == "shuffle":
         tables[place] = tables[place].sample(frac=1, random_state=0)
     elif place in tables:
-        tables[place].loc[3:4, new] += 1
+        tables[place].loc[tables[place].index[3:5], new] += 1
     else:
         part, _, key = place.rpartition(".")
         within = values[part] if part else values
