@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
@@ -59,3 +60,28 @@ def test_hill_climbing_over_a_hundred_models_of_noise_scores_as_chance():
         fitted.append(roc_auc_score(y, in_sample.final))
     assert 0.47 < np.mean(scores) < 0.52
     assert np.mean(fitted) > 0.55
+
+
+WIDE = {"use": "logistic", "passthrough": True}
+
+
+@pytest.mark.parametrize(
+    "above", [{"meta": WIDE}, {"layers": [{"only": "mean"}], "meta": WIDE}], ids=["two", "three"]
+)
+def test_passthrough_cannot_work_the_answers_out_of_the_other_folds(above):
+    models = {"m": "logistic"}
+    runs = [on_noise(seed, features=[], models=models, **above) for seed in range(4)]
+    assert 0.45 < np.mean([done.score for done in runs]) < 0.55
+
+
+def test_a_linear_stack_cannot_work_out_the_mean_of_an_unseen_group():
+    random = np.random.default_rng(0)
+    user = np.arange(300) % 10
+    y = random.normal(size=10)[user] + random.normal(size=300)
+    tables = {"t.csv": pd.DataFrame({"a": random.normal(size=300), "user": user, "y": y})}
+    values = recipe(metric="r2", id=None, submission=None, data={"train": "t.csv"})
+    values["cv"] = {"use": "group_kfold", "group": "user", "folds": "all"}
+    values["features"] = [{"use": "drop", "columns": ["user"]}]
+    values["models"] = {"m": {"use": "ridge", "params": {"alpha": 1e4}}}
+    assert run(values | {"meta": "nnls"}, tables).results["fits"]["computed"] == 10
+    assert run(values | {"meta": "linear"}, tables).score < 0.05

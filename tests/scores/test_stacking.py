@@ -109,8 +109,9 @@ def test_three_levels_with_passthrough():
     below, test = base_of(done)
     wide = level(scaled(KNeighborsRegressor()), np.c_[below, X], y, np.c_[test, new])
     line = level(LinearRegression(), below, y, test)
-    assert_stack(
-        done, *level(LinearRegression(), np.c_[wide[0], line[0]], y, np.c_[wide[1], line[1]])
+    top = LinearRegression().fit(np.c_[wide[0], line[0]], y)
+    np.testing.assert_allclose(
+        done.submission["y"], top.predict(np.c_[wide[1], line[1]]), atol=1e-4
     )
 
 

@@ -210,3 +210,20 @@ def test_an_impossible_plan_is_refused_before_training(changes, words, monkeypat
     monkeypatch.setattr(FitTask, "run", lambda *_: pytest.fail("A model was fitted."))
     with pytest.raises(InputError, match=words):
         run(recipe(**changes), competition())
+
+
+@pytest.mark.parametrize("name", ["repeated", "group", "file"])
+def test_nested_fits_work_with_every_kind_of_base_model(name):
+    tables = competition(rows=300)
+    tables["folds.csv"] = tables["train.csv"][["id"]].assign(fold=lambda t: t["id"] % 2)
+    tables["more.csv"] = table(rows=40, seed=3).assign(id=range(40))
+    data = {"train": "train.csv", "test": "test.csv", "extra": "more.csv", "fit_where": "a < 1.5"}
+    models = MODELS | {
+        "later": STOPPING | {"boost_from": "ridge", "seeds": 2},
+        "taught": {"use": "ridge", "pseudo_labels": {}},
+    }
+    layer = {"wide": {"use": "knn", "passthrough": True}, "line": "linear"}
+    values = recipe(cv=SPLITTERS[name], data=data, features=ENCODER, models=models, layers=[layer])
+    done = run(values | {"keep_models": False}, tables)
+    assert done.oof["stack"].notna().all()
+    assert done.score < 1

@@ -27,6 +27,8 @@ class MetaLearner(Component):
     kind: ClassVar[str] = "meta"
     space: ClassVar[Mapping[str, Any]] = {}
     """The default search space over the fields, written as in a recipe."""
+    rises_with_inputs: ClassVar[bool] = False
+    """Set if no model can count negatively. That spares nested fits under group folds."""
 
     def check(self, context: StackContext) -> None:
         """Raise InputError for a mistake that can be seen without training."""

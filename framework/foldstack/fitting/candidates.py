@@ -45,8 +45,17 @@ class CrossValidator:
     async def out_of_fold(
         self, candidate: Candidate, also: Sequence[Order] = (), keep: bool = True
     ) -> Array:
+        return await self.on_folds(candidate, self.plan.folds, also, keep)
+
+    async def on_folds(
+        self,
+        candidate: Candidate,
+        folds: Sequence[Fold],
+        also: Sequence[Order] = (),
+        keep: bool = True,
+    ) -> Array:
         """Each row's mean prediction over repeats and seeds; NaN if it is never validated."""
-        members = await self.members(candidate, self.plan.folds)
+        members = await self.members(candidate, folds)
         await self.dispatcher.fill([*self._validation_orders(candidate, members), *also], keep)
         totals, counts = np.zeros((self.rows, self.outputs)), np.zeros((self.rows, 1))
         for member in members:

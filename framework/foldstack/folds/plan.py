@@ -10,6 +10,7 @@ from foldstack.api.splitter import Split
 from foldstack.folds.structure import Structure
 
 INNER_FOLDS = 5
+NESTED_FOLDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,20 @@ class FoldPlan:
             last = times[fold.train].max()
             siblings = [other for other in siblings if times[other.valid].max() <= last]
         return [other for other in siblings if other is not fold] or self._probe(fold)
+
+    def within(self, fold: Fold, rows: Array) -> list[Fold]:
+        """Folds that validate `rows` between them, and learn only from what this fold may."""
+        both = np.union1d(fold.train, rows)
+        splits = self.structure.take(both).splits(NESTED_FOLDS, self.seed)
+        sides = [
+            (np.intersect1d(both[train], fold.train), np.intersect1d(both[valid], rows))
+            for train, valid in splits
+        ]
+        return [
+            Fold(f"part {number} within {fold.label}", train, valid)
+            for number, (train, valid) in enumerate(sides)
+            if len(valid)
+        ]
 
     def _probe(self, fold: Fold) -> list[Fold]:
         splits = self.structure.take(fold.train).splits(INNER_FOLDS, self.seed)

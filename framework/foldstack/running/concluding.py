@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from foldstack.features.scope import steps_for
+from foldstack.fitting.candidates import CrossValidator
 from foldstack.fitting.dispatch import Dispatcher
 from foldstack.ledger.filing import Filing, Outcome
 from foldstack.outputs import names
@@ -21,6 +22,7 @@ from foldstack.running.progress import Progress
 from foldstack.running.setup import Setup
 from foldstack.running.voters import Voters
 from foldstack.stacking.fitting import fit_stack
+from foldstack.stacking.nesting import needs_nesting, nested
 from foldstack.tables.frames import take
 from foldstack.workers.waiting import all_of
 
@@ -59,8 +61,12 @@ class Concluder:
             holdout = voters.batch(setup.features.holdout_chunk, dispatcher)
         if setup.recipe.keep_models:
             await all_of(dispatcher.keep_model(fit) for fit in voters.fits())
-        self.watch.lap("base models")
         contenders = {each.candidate.name: each.contender for each in models}
+        if needs_nesting(setup.design.combiners(), setup.plan, problem):
+            validator = CrossValidator(setup.features, dispatcher)
+            nests = (nested(m.contender, m.candidate, validator, problem) for m in models)
+            contenders = dict(zip(contenders, await all_of(nests), strict=True))
+        self.watch.lap("base models")
         stacking = await fit_stack(setup.design, contenders, features, problem, store)
         self.watch.lap("stacking")
 

@@ -22,6 +22,8 @@ class Contender:
     final: Array
     """The trial that all rows picked, and that predicts the test rows."""
     choice: int = 0
+    is_nested: bool = False
+    """Whether no fit behind a split's predictions has learned from its validation rows."""
 
     @property
     def is_settled(self) -> bool:

@@ -1,7 +1,7 @@
 """Fits the whole stack, level by level, or finds it in the store."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -112,13 +112,16 @@ async def _fit(
     planned = design.levels(len(below))
     for depth, combiners in enumerate(planned):
         level, picked, above = Level(below, features, problem), {}, {}
-        is_learned_from = depth + 1 < len(planned) or bool(design.postprocess)
+        is_last = depth + 1 == len(planned)
+        is_learned_from = not is_last or bool(design.postprocess)
         for name, combiner in combiners.items():
             with at(*(("meta",) if name == STACK else ("layers", depth, name))):
                 contenders, tables[name] = await level.develop(combiner, store)
                 for rank, (setting, contender) in enumerate(contenders):
                     if is_learned_from and not all(each.is_settled for each in below.values()):
-                        contender = replace(contender, final=level.on_final_choices(setting))
+                        contender = level.with_final(setting, contender)
+                    if not is_last and any(each.is_nested for each in below.values()):
+                        contender = level.nested(setting, contender)
                     picked[numbered(name, rank)], above[numbered(name, rank)] = setting, contender
         levels.append({name: level.fit_on_all(setting) for name, setting in picked.items()})
         columns |= {name: contender.honest for name, contender in above.items()}

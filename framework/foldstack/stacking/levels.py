@@ -1,6 +1,7 @@
 """Fits one level on the one below, and cross-validates it on the same folds."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 from foldstack.api.component import Array
 from foldstack.api.stack import PostProcessor, StackContext
 from foldstack.errors import blame
+from foldstack.folds.plan import NESTED_FOLDS
+from foldstack.folds.structure import Structure
 from foldstack.recipe.schema import Combiner
 from foldstack.scoring.problem import Problem
 from foldstack.search.models import learner_at
@@ -55,9 +58,19 @@ class Level(Objective[Combiner]):
     async def out_of_fold(self, setting: Combiner) -> Array:
         return self._cross_fit(setting, self.by_split)
 
-    def on_final_choices(self, setting: Combiner) -> Array:
-        """Out of fold, from the trials that predict the test rows. To learn from, not to score."""
-        return self._cross_fit(setting, [self.final] * len(self.by_split))
+    def with_final(self, setting: Combiner, contender: Contender) -> Contender:
+        """The next stage's last fit learns from the trials that predict the test rows."""
+        return replace(contender, final=self._cross_fit(setting, [self.final] * len(self.by_split)))
+
+    def nested(self, setting: Combiner, contender: Contender) -> Contender:
+        """With each split's training rows predicted by folds within those rows."""
+        problem, by_split = self.problem, [each.copy() for each in contender.by_split]
+        structure = Structure(len(self.known), problem.groups)
+        for own, batch, (rows, _) in zip(by_split, self.by_split, problem.level_two, strict=True):
+            for train, valid in structure.take(rows).splits(NESTED_FOLDS, problem.seed):
+                fitted = self._fit(setting, batch, rows[train])
+                own[rows[valid]] = fitted.predict(batch.take(rows[valid]))
+        return replace(contender, by_split=by_split, is_nested=True)
 
     def fit_on_all(self, setting: Combiner) -> Combination:
         return self._fit(setting, self.final, np.flatnonzero(self.known))

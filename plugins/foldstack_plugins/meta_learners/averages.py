@@ -16,6 +16,7 @@ class Median(MetaLearner):
     """The median of the models; for many classes, scaled to sum to 1."""
 
     name = "median"
+    rises_with_inputs = True
 
     def fit(self, predictions: Array, target: Target, context: StackContext) -> Task:
         return target.task
@@ -32,6 +33,7 @@ class GeometricMean(MetaLearner):
     """
 
     name = "geometric_mean"
+    rises_with_inputs = True
 
     def fit(self, predictions: Array, target: Target, context: StackContext) -> Task:
         return target.task
@@ -79,6 +81,7 @@ class RankMean(MetaLearner):
     """
 
     name = "rank_mean"
+    rises_with_inputs = True
 
     def fit(
         self, predictions: Array, target: Target, context: StackContext

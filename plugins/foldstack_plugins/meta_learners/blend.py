@@ -25,6 +25,8 @@ def as_probabilities(shares: Array) -> Array:
 class ConvexBlend(MetaLearner):
     """A meta-learner whose state is one weight per model: none negative, and 1 in all."""
 
+    rises_with_inputs = True
+
     def predict(self, state: Array, predictions: Array) -> Array:
         # The weights sum to 1 only up to rounding, which could lift a probability above 1.
         return np.asarray(np.minimum(weighted_sum(state, predictions), predictions.max(axis=0)))

@@ -31,7 +31,6 @@ class Linear(MetaLearner):
     """
 
     name = "linear"
-    non_negative: ClassVar[bool] = False
 
     intercept: bool = Field(True, description="Fit a constant term too.")
 
@@ -61,7 +60,7 @@ class Linear(MetaLearner):
         small = np.asarray(np.linalg.qr(table.T, mode="r"))
         penalty = max(self.penalty(), LEAST_PENALTY) * variance(target.values, weights)
         small = np.vstack([small, np.sqrt(penalty) * np.eye(models, models + 1)])
-        if self.non_negative:
+        if self.rises_with_inputs:
             from scipy.optimize import nnls
 
             fitted = nnls(small[:, :-1], small[:, -1], maxiter=100 * models)[0]
@@ -87,7 +86,7 @@ class Linear(MetaLearner):
             gradient = np.append(flat @ excess.ravel(), excess.sum(axis=0))
             return weights @ losses + penalties @ point**2 / 2, gradient + penalties * point
 
-        weight_bounds = (0, None) if self.non_negative else (None, None)
+        weight_bounds = (0, None) if self.rises_with_inputs else (None, None)
         intercept_bounds = (None, None) if self.intercept else (0, 0)
         fitted = minimize(
             loss_and_gradient,
@@ -121,6 +120,6 @@ class Nnls(Linear):
     """Like `linear`, with no negative weight."""
 
     name = "nnls"
-    non_negative = True
+    rises_with_inputs = True
 
     intercept: bool = Field(False, description="Fit a constant term too.")
