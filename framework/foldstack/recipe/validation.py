@@ -20,7 +20,7 @@ P = TypeVar("P", bound=Settings)
 REPAIR_ROUNDS = 8
 MOST_MISTAKES = 200
 # These stand in for broken parts, so that the names and positions of the others still hold.
-IDLE_STEP = {"use": "drop", "columns": "\0*"}
+IDLE_STEP = {"use": "drop", "columns": []}
 IDLE_MODEL = {"use": "decision_tree"}
 
 

@@ -140,7 +140,7 @@ def without_index(sample: Table) -> Table:
 
 def sample_id_column(sample: Table, id_name: str | None, target: str) -> str | None:
     """The named column, or else the first that is neither the target nor a placeholder."""
-    names = list(sample.frame)
+    names: list[str] = list(sample.frame)
     if named := find_column(id_name, names) if id_name else None:
         return named
     if len(names) == 1:
