@@ -18,7 +18,10 @@ features:
   - {use: target_mean, columns: [regionidzip]}   # cross-fitted inside each fold
 
 models:
-  lightgbm: {use: lightgbm, params: {objective: l1, num_leaves: 8}, search: {trials: 4}}
+  lightgbm:
+    use: lightgbm
+    params: {objective: huber, alpha: 0.03, learning_rate: 0.2, num_leaves: 8}
+    search: {trials: 4}
   forest: {use: random_forest, params: {n_estimators: 50, min_samples_leaf: 10, max_features: 0.4}}
   ridge: {use: ridge}
 

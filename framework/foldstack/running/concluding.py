@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from foldstack.features.scope import steps_for
-from foldstack.fitting.candidates import CrossValidator
 from foldstack.fitting.dispatch import Dispatcher
 from foldstack.ledger.filing import Filing, Outcome
 from foldstack.outputs import names
@@ -22,7 +21,6 @@ from foldstack.running.progress import Progress
 from foldstack.running.setup import Setup
 from foldstack.running.voters import Voters
 from foldstack.stacking.fitting import fit_stack
-from foldstack.stacking.nesting import needs_nesting, nested
 from foldstack.tables.frames import take
 from foldstack.workers.waiting import all_of
 
@@ -62,10 +60,6 @@ class Concluder:
         if setup.recipe.keep_models:
             await all_of(dispatcher.keep_model(fit) for fit in voters.fits())
         contenders = {each.candidate.name: each.contender for each in models}
-        if needs_nesting(setup.design.combiners(), setup.plan, problem):
-            validator = CrossValidator(setup.features, dispatcher)
-            nests = (nested(m.contender, m.candidate, validator, problem) for m in models)
-            contenders = dict(zip(contenders, await all_of(nests), strict=True))
         self.watch.lap("base models")
         stacking = await fit_stack(setup.design, contenders, features, problem, store)
         self.watch.lap("stacking")

@@ -17,6 +17,7 @@ from foldstack.search.points import space_of
 from foldstack.search.trials import DEFAULT_TRIALS, distinct_finished, ranked_table, run_search
 from foldstack.stacking.contenders import Contender
 from foldstack.stacking.fitting import numbered
+from foldstack.stacking.nesting import needs_nesting, nested
 from foldstack.tables.chunks import Chunk
 from foldstack.workers.pool import turn
 from foldstack.workers.waiting import all_of
@@ -107,6 +108,8 @@ class Developer:
         at_once = [] if waits else await self.dispatcher.orders(voters, self.chunks)
         out_of_fold = await self.validator.out_of_fold(candidate, [*training, *at_once], keep)
         contender = contender or Contender.alone(out_of_fold, plan.level_two)
+        if needs_nesting(self.setup.design.combiners(), plan, self.setup.problem):
+            contender = await nested(contender, candidate, self.validator, self.setup.problem)
         records = await all_of(self.dispatcher.record(member.fit) for member in members)
         importance: dict[str, float] = {}
         for record in records:

@@ -77,16 +77,14 @@ class Family:
             return members
         trials = [each.contender.final for each in members]
         best = Contender.best_of(trials, search.keep, problem.level_two, problem.judge)
-        return [
-            replace(
-                members[each.choice],
-                contender=each,
-                candidate=replace(
-                    members[each.choice].candidate, name=numbered(self.origin.name, rank)
-                ),
-            )
-            for rank, each in enumerate(best)
-        ]
+        entrants = []
+        for rank, contender in enumerate(best):
+            chosen = members[contender.choice]
+            if chosen.contender.is_nested:
+                contender = contender.nested_as(chosen.contender, problem.level_two)
+            named = replace(chosen.candidate, name=numbered(self.origin.name, rank))
+            entrants.append(replace(chosen, candidate=named, contender=contender))
+        return entrants
 
     @property
     def _open_ended(self) -> bool:

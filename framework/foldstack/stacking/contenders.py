@@ -1,7 +1,7 @@
 """Out-of-fold predictions of a model that may have been picked from several trials."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -29,6 +29,13 @@ class Contender:
     def is_settled(self) -> bool:
         """Whether no split has picked anything but the final choice."""
         return all(picked is self.final for picked in self.by_split)
+
+    def nested_as(self, trial: Self, splits: Sequence[Split]) -> Self:
+        """With each split's training rows as this nested trial has them."""
+        by_split = [each.copy() for each in self.by_split]
+        for own, theirs, (train, _) in zip(by_split, trial.by_split, splits, strict=True):
+            own[train] = theirs[train]
+        return replace(self, by_split=by_split, is_nested=True)
 
     @classmethod
     def alone(cls, out_of_fold: Array, splits: Sequence[Split]) -> Self:
