@@ -108,6 +108,8 @@ class Fitting:
         )
         with mistakes.at():
             step = bind(step, offer)
+        for name in set(named_columns(step, outcomes=True)) & set(self.train):
+            mistakes.add(f'"{name}" is an outcome here, but a feature too. List it in data.outcomes.')
         for name in step.reads():
             with mistakes.at(*step.place_of(name)):
                 offer.resolve(name, Picks(patterns=False))

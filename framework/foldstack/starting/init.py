@@ -20,7 +20,7 @@ from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import validate_part
 from foldstack.registry import Registry
 from foldstack.running.checks import check_target
-from foldstack.running.exporting import _seen_from as seen_from
+from foldstack.running.exporting import seen_from
 from foldstack.starting import portfolio
 from foldstack.starting.columns import profile
 from foldstack.starting.folds import choose_folds

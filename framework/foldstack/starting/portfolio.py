@@ -19,7 +19,7 @@ def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:
     if keys := [*many, *found.codes]:
         counts = {"use": "count", "columns": keys, "keep": True, "include_test": True}
         # A number may have a meaning as a quantity too, so it stays.
-        means = ((many, {}), ([*found.codes], {"keep": True}))
+        means: Any = ((many, {}), ([*found.codes], {"keep": True}))
         encoding = [(levels, counts)]
         encoding += [("", {"use": "target_mean", "columns": c, **kept}) for c, kept in means if c]
         sets["encoded"] = encoding
