@@ -86,8 +86,10 @@ class _Understudy(Developer):
         self.finishing: list[asyncio.Future[Any]] = []
         self.developed: set[str] = set()
 
-    async def develop(self, candidate: Candidate, contender: Contender | None = None) -> Developed:
-        model, dispatcher = await super().develop(candidate, contender), self.dispatcher
+    async def develop(
+        self, candidate: Candidate, contender: Contender | None = None, in_full: bool = True
+    ) -> Developed:
+        model, dispatcher = await super().develop(candidate, contender, in_full), self.dispatcher
         self.developed.add(candidate.name)
         work = [dispatcher.fill(await dispatcher.orders(model.voters, self.chunks))]
         if self.setup.recipe.keep_models:
