@@ -87,7 +87,7 @@ class _Understudy(Developer):
         self.developed: set[str] = set()
 
     async def develop(
-        self, candidate: Candidate, contender: Contender | None = None, in_full: bool = True
+        self, candidate: Candidate, contender: Contender | None = None, in_full: bool = False
     ) -> Developed:
         model, dispatcher = await super().develop(candidate, contender, in_full), self.dispatcher
         self.developed.add(candidate.name)
