@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+import time
+from pathlib import Path
 
 import numpy as np
 
@@ -21,6 +23,9 @@ class Faulty(api.Component):
                 sys.exit(0)
             case "killed":
                 os.kill(os.getpid(), signal.SIGKILL)
+            case "hangs":
+                Path("hanging").touch()
+                time.sleep(600)
             case "memory":
                 raise MemoryError
             case "short":

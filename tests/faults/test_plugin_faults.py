@@ -3,13 +3,16 @@
 import json
 import re
 import shutil
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 import psutil
 import pytest
 
 from faults.cases import attempt, quick, refusal, submitted
-from support import competition, fresh_cli, save
+from support import command, competition, fresh_cli, save
 
 HERE = Path(__file__).parent
 
@@ -21,6 +24,21 @@ def _plugin_beside_the_recipe(_in_an_empty_folder):
 
 def files_of_the_run():
     return {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+
+
+def no_process_is_left():
+    def others():
+        here = (p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(Path.cwd()))
+        return [each for each in here if each != psutil.Process()]
+
+    return soon(lambda: not others())
+
+
+def soon(condition):
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return condition()
 
 
 def failure(task, **changes):
@@ -113,7 +131,17 @@ def test_a_worker_that_dies(fault, message):
     assert re.search(r'"mine".*fold \d', answer.err.splitlines()[-1]), answer.err
     assert "Traceback" not in answer.err
     assert files_of_the_run() == before
-    others = [p for p in psutil.process_iter(["cwd"]) if p.info["cwd"] == str(Path.cwd())]
-    assert not psutil.wait_procs([p for p in others if p != psutil.Process()], timeout=20)[1]
+    assert no_process_is_left()
     submitted({}, quick(models=good))
     assert json.loads(Path("out/results.json").read_text())["fits"]["reused"] >= 1
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_workers_end_with_the_command(sent):
+    values = quick(plugins="faulty.py", models={"mine": {"use": "faulty", "fault": "hangs"}})
+    path = save(Path(), competition(), values)
+    with subprocess.Popen(command("run", path, "--jobs", 2)) as process:
+        started = soon(Path("hanging").exists)
+        process.send_signal(sent)
+    assert started
+    assert no_process_is_left()

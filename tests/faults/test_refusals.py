@@ -82,6 +82,19 @@ def test_a_model_that_takes_no_weights(changes):
     assert cli("check", "recipe.yaml").status == 2
 
 
+def test_time_folds_too_few_for_the_trials_that_are_kept():
+    values = quick(cv={"use": "time_series", "time": "day", "folds": 2}, postprocess=["clip"])
+    values["models"] = {"m": {"use": "ridge", "search": {"trials": 2, "keep": 2}}}
+    assert "no rows to score the stack on" in refusal(competition(), values)
+
+
+def test_a_later_model_that_is_left_no_feature():
+    models = {"first": "ridge", "second": {"use": "ridge", "features": "none"}}
+    values = quick(models=models, feature_sets={"none": [{"use": "drop", "columns": "*"}]})
+    assert "No feature" in refusal(competition(), values)
+    assert cli("check", "recipe.yaml").status == 2
+
+
 MISTAKEN = """\
 task: regression
 target: y

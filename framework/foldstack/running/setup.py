@@ -70,7 +70,8 @@ async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher)
         await learners
         raise _with_causes(mistakes, sources.notes)
     features, problem = planned
-    checks.check_depth(design, len(recipe.models), problem, mistakes)
+    kept = sum(entry.search.keep if entry.search else 1 for entry in recipe.models.values())
+    checks.check_depth(design, kept, problem, mistakes)
     await all_of([learners, _try_features(features, candidates, dispatcher, notes, mistakes)])
     if mistakes.found:
         raise _with_causes(mistakes, features.dataset.notes)
@@ -160,12 +161,17 @@ async def _try_features(
     mistakes: Mistakes,
 ) -> None:
     """One fold's features for each model, which shows every wrong column."""
+    store = features.store
 
     async def attempt(candidate: Candidate) -> None:
         with mistakes.at():
             task = features.for_fold(candidate.steps, features.plan.folds[0])
             await dispatcher.prepare(task)
             notes.extend(task.shared.notes)
-            notes.extend(features.store.facts(task.key)["notes"] if task.steps else ())
+            notes.extend(store.facts(task.key)["notes"] if task.steps else ())
+            if not store.cached(
+                key_of("width", task.key), lambda: task.tables(store).train.shape[1]
+            ):
+                mistakes.add("No feature is left to learn from.", "models", candidate.name)
 
     await all_of(map(attempt, {id(each.steps): each for each in candidates.values()}.values()))
