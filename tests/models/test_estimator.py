@@ -31,7 +31,7 @@ def test_equals_the_class_itself():
     train, model = sample("regression"), estimator("sklearn.linear_model.Lasso", alpha=0.1)
     expected = Lasso(alpha=0.1).fit(train.X, train.y).predict(train.X)
     assert_allclose(fit_predict(model, train, context("regression")), expected)
-    assert list(model.imports()) == [Lasso.__module__]
+    assert list(model.imports()) == ["sklearn.linear_model"]
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
@@ -95,6 +95,7 @@ def test_only_estimator_classes_load(name, capsys):
 
 
 def test_a_package_must_depend_on_scikit_learn(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path.parent)  # Nothing loads from the current folder.
     install(tmp_path, "depends", "scikit_learn>=1")
     install(tmp_path, "optional", "scikit-learn; extra == 'learn'")
     (tmp_path / "loose.py").write_text(SOURCE)
