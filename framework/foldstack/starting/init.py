@@ -13,14 +13,13 @@ from ruamel.yaml import YAML
 from foldstack.api.splitter import Splitter
 from foldstack.errors import InputError, Mistakes
 from foldstack.features.scope import scope_of
-from foldstack.files import replacing
+from foldstack.files import replacing, seen_from
 from foldstack.outputs.folder import check_writable
 from foldstack.recipe.schema import Recipe
 from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import validate_part
 from foldstack.registry import Registry
 from foldstack.running.checks import check_target
-from foldstack.running.exporting import seen_from
 from foldstack.starting import portfolio
 from foldstack.starting.columns import profile
 from foldstack.starting.folds import choose_folds
