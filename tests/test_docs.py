@@ -5,11 +5,11 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli
 
 from foldstack.cli.arguments import parser
 from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import validate
+from support import ROOT, cli
 
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 BARE = {"task": "regression", "target": "y", "metric": "rmse", "models": {"m": "ridge"}}
@@ -52,7 +52,9 @@ def test_the_python_page_runs(capsys):
     assert 35 < float(capsys.readouterr().out.split()[0]) < 55
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p.stem not in ("plugins", "reference")], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if p.stem not in ("plugins", "reference")], ids=lambda p: p.name
+)
 def test_recipes_are_valid(page):
     for text in blocks(page, "yaml"):
         given = RecipeSource.parse(f"features:\n{text}" if text.startswith("- ") else text).values

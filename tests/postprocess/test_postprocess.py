@@ -149,7 +149,7 @@ def test_cut_points_follow_a_bent_scale():
 def test_cut_points_refuse_a_continuous_target():
     target = Target(np.arange(500.0), "regression")
     with pytest.raises(InputError, match="this one has 500"):
-        process(CutPoints(), target.matrix, target, metrics.Mae())
+        CutPoints().check(target)
 
 
 @pytest.mark.skipif(not WINE.exists(), reason="needs the wine competition")

@@ -92,7 +92,7 @@ def test_compare_pairs_only_the_same_rows():
         ("regression", {"cv": {"use": "time_series", "time": "day", "folds": 4}}, "ridge"),
         ("regression", {"submission": {"columns": {"p": {"a": 0}, "q": {"a": 1}}}}, "nnls"),
         ("binary", {"metric": "f1", "postprocess": ["threshold"]}, "logistic"),
-        ("multiclass", {"cv": {"use": "group_kfold", "group": "user"}}, "linear"),
+        ("multiclass", {"cv": {"use": "group_kfold", "group": "user"}}, "nnls"),
     ],
 )
 def test_a_blend_equals_one_recipe_with_both_models(task, changes, meta):
@@ -106,6 +106,13 @@ def test_a_blend_equals_one_recipe_with_both_models(task, changes, meta):
     for key in ("score", "holdout", "interval"):
         assert blend[key] == pytest.approx(results("both")[key])
     pd.testing.assert_frame_equal(*(pd.read_csv(f"{o}/submission.csv") for o in ("blend", "both")))
+
+
+def test_a_blend_that_only_new_fits_could_score_honestly_is_refused():
+    runs = two_runs(cv={"use": "group_kfold", "group": "city"})
+    answer = cli("blend", *runs, "--meta", "linear")
+    assert answer.status == 2
+    assert "hill_climb" in answer.err
 
 
 def test_a_blend_is_not_scored_on_what_it_learned_from():

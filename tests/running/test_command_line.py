@@ -133,3 +133,11 @@ def test_cuda_without_a_gpu_is_refused_before_training(model, tmp_path):
     assert answer.status == 2
     assert "cannot use a GPU" in answer.err
     assert "fitted" not in answer.err
+
+
+@pytest.mark.parametrize("processor", ["cut_points", {"use": "clip", "low": 1000}])
+def test_impossible_post_processing_is_refused_before_training(processor, tmp_path):
+    answer = cli("run", save(tmp_path, competition(), recipe(postprocess=[processor])), "--jobs", 1)
+    assert answer.status == 2
+    assert "postprocess.0" in answer.err
+    assert "fitted" not in answer.err

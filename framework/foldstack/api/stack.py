@@ -52,6 +52,9 @@ class PostProcessor(Component):
     decides: ClassVar[bool] = False
     """Set if the result stands for labels: probabilities of 0 or 1, or the target's own values."""
 
+    def check(self, target: Target) -> None:
+        """Raise InputError for a mistake that can be seen without training."""
+
     def fit(self, predicted: Array, target: Target, context: StackContext) -> Any:
         return None
 

@@ -95,9 +95,11 @@ class _OtherParts:
 
     def __init__(self, parts: Array, allowed: Array, summands: Array) -> None:
         self.parts, self.allowed, self.summands = parts, allowed.astype(float), summands
+        self._cells = np.empty(len(parts), np.intp)
 
     def statistic(self, step: SumStatistic, codes: Array, levels: int) -> tuple[Array, Array]:
-        count, cells = len(self.allowed), self.parts * levels + codes
+        count, cells = len(self.allowed), np.multiply(self.parts, levels, out=self._cells)
+        cells += codes
         by_part = sum_by(cells, self.summands, count * levels).reshape(count, levels, -1)
         # Adding up the others, not subtracting one's own part, leaves no trace even in rounding.
         others = np.tensordot(self.allowed, by_part, axes=1)

@@ -109,7 +109,7 @@ class Fitting:
         with mistakes.at():
             step = bind(step, offer)
         for name in set(named_columns(step, outcomes=True)) & set(self.train):
-            mistakes.add(f'"{name}" is an outcome here, but a feature too. List it in data.outcomes.')
+            mistakes.add(f'"{name}" is a feature too. List it under data.outcomes.')
         for name in step.reads():
             with mistakes.at(*step.place_of(name)):
                 offer.resolve(name, Picks(patterns=False))

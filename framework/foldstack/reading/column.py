@@ -50,7 +50,7 @@ class Column:
     @cached_property
     def text(self) -> pa.Array:
         """The written levels."""
-        return self.words.levels.filter(self.written)
+        return self.words.levels.filter(pa.array(self.written))
 
     @cached_property
     def counts(self) -> Array:

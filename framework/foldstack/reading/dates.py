@@ -58,7 +58,7 @@ def read_dates(text: pa.Array, date_format: str | None) -> dict[str, Array]:
     text = pc.if_else(matches(text, SHORT_CODE), None, pc.utf8_lower(text))
     for pattern in CERTAIN:
         stated = filled_in(stated, text, pattern)
-    if not matches(text.filter(np.isnat(stated)), ANY_ORDER).any():
+    if not matches(text.filter(pa.array(np.isnat(stated))), ANY_ORDER).any():
         return {"": stated}
     orders = [order_of(date_format)] if date_format else [DAY_FIRST, MONTH_FIRST]
     if not date_format and may_start_with_year(text):
@@ -69,7 +69,7 @@ def read_dates(text: pa.Array, date_format: str | None) -> dict[str, Array]:
 def with_serials(dates: Array, text: pa.Array) -> Array:
     """The dates, with those still missing read as a spreadsheet's count of days."""
     serial = matches(text, SERIAL) & np.isnat(dates)
-    seconds = np.round(86_400 * text.filter(serial).cast(pa.float64()).to_numpy())
+    seconds = np.round(86_400 * text.filter(pa.array(serial)).cast(pa.float64()).to_numpy())
     dates = dates.copy()
     dates[serial] = SERIAL_ZERO + seconds.astype("timedelta64[s]")
     return dates

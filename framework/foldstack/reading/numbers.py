@@ -64,7 +64,7 @@ def exact_integers(text: pa.Array, numbers: Array) -> Array | None:
     finite = numbers[np.isfinite(numbers)]
     if not large.any() or (finite != np.floor(finite)).any():
         return numbers
-    if not matches(text.filter(large), r"[-+]?\d+").any():
+    if not matches(text.filter(pa.array(large)), r"[-+]?\d+").any():
         return numbers
     try:
         return np.asarray(pc.utf8_ltrim(text, "+").cast(pa.int64()).to_numpy())

@@ -46,7 +46,7 @@ def canonical(text: pa.Array) -> pa.Array:
     # Arrow's own utf8_normalize does not compose in all supported versions.
     composed = [
         unicodedata.normalize("NFC", value).replace("\u00a0", " ")
-        for value in text.filter(foreign).to_pylist()
+        for value in text.filter(pa.array(foreign)).to_pylist()
     ]
     return pc.replace_with_mask(text, foreign, pa.array(composed, text.type)) if composed else text
 

@@ -8,7 +8,7 @@ import numpy as np
 from foldstack.api.component import Component
 from foldstack.api.metric import Metric
 from foldstack.api.model import Booster, Model
-from foldstack.api.stack import StackContext
+from foldstack.api.stack import PostProcessor, StackContext
 from foldstack.api.target import Target
 from foldstack.errors import Mistakes, Place, blame, did_you_mean
 from foldstack.outputs.names import RESERVED_COLUMNS
@@ -80,6 +80,7 @@ def check_target(recipe: Recipe, target: Target, mistakes: Mistakes) -> bool:
             with mistakes.at(*place), blame(f'metric "{metric.name}"'):
                 metric.check(target)
     scorable = len(mistakes.found) == before
+    check_postprocess(recipe.postprocess, target, mistakes)
     for name, entry in recipe.models.items():
         if transform := entry.target_transform:
             with np.errstate(all="ignore"), blame(f'target transform "{transform.name}"'):
@@ -88,6 +89,12 @@ def check_target(recipe: Recipe, target: Target, mistakes: Mistakes) -> bool:
                 message = f"{transform.name} is not defined for the target {beyond[0]:g}."
                 mistakes.add(f"{message} Use another.", "models", name, "target_transform")
     return scorable
+
+
+def check_postprocess(processors: list[PostProcessor], target: Target, mistakes: Mistakes) -> None:
+    for position, processor in enumerate(processors):
+        with mistakes.at("postprocess", position), blame(f'post-processor "{processor.name}"'):
+            processor.check(target)
 
 
 def check_depth(design: StackDesign, models: int, problem: Problem, mistakes: Mistakes) -> None:

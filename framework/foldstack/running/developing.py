@@ -108,7 +108,7 @@ class Developer:
         at_once = [] if waits else await self.dispatcher.orders(voters, self.chunks)
         out_of_fold = await self.validator.out_of_fold(candidate, [*training, *at_once], keep)
         contender = contender or Contender.alone(out_of_fold, plan.level_two)
-        if needs_nesting(self.setup.design.combiners(), plan, self.setup.problem):
+        if needs_nesting(self.setup.design.combiners(), self.setup.problem):
             contender = await nested(contender, candidate, self.validator, self.setup.problem)
         records = await all_of(self.dispatcher.record(member.fit) for member in members)
         importance: dict[str, float] = {}

@@ -21,11 +21,12 @@ from foldstack.recipe.schema import Combiner
 from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import validate_part
 from foldstack.registry import Registry
-from foldstack.running.checks import check_depth
+from foldstack.running.checks import check_depth, check_postprocess
 from foldstack.running.options import Options
 from foldstack.running.run import Finished
 from foldstack.running.setup import default_meta
 from foldstack.stacking.fitting import StackDesign
+from foldstack.stacking.nesting import needs_nesting
 from foldstack.store.entries import Store
 from foldstack.store.provenance import provenance
 
@@ -79,6 +80,14 @@ def _file(
                 raise InputError(f"{each.name} is not for {task} tasks.", (place,))
         if design.passes_features:
             mistakes.add("Stored predictions come with no features to pass through.", "meta")
+        elif needs_nesting(design.combiners(), problem):
+            mistakes.add(
+                f"Under these group folds {learner.name} could read each fold's answers from the "
+                "others, and only new fits would give it an honest score. Blend by hill_climb or "
+                "nnls, or name it as `meta` in a recipe.",
+                "meta",
+            )
+        check_postprocess(given.postprocess, problem.target, mistakes)
         with mistakes.at("meta"):
             if isinstance(learner, Model):
                 context = FitContext(task, len(problem.target.classes))

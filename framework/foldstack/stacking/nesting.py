@@ -13,7 +13,6 @@ import numpy as np
 from foldstack.api.component import Array
 from foldstack.api.model import Model
 from foldstack.fitting.candidates import Candidate, CrossValidator
-from foldstack.folds.plan import FoldPlan
 from foldstack.recipe.schema import Combiner
 from foldstack.scoring.problem import Problem
 from foldstack.stacking.contenders import Contender
@@ -23,8 +22,10 @@ from foldstack.workers.waiting import all_of
 HARMLESS_SHARE = 0.01
 
 
-def needs_nesting(combiners: Sequence[Combiner], plan: FoldPlan, problem: Problem) -> bool:
-    if plan.in_time or len(plan.repeats[0]) == 1:
+def needs_nesting(combiners: Sequence[Combiner], problem: Problem) -> bool:
+    (first_train, _), (_, last_valid) = problem.level_two[0], problem.level_two[-1]
+    goes_forward = not np.isin(last_valid, first_train).any()
+    if goes_forward or problem.fold_of_row.max() == 0:
         return False
     if any(each.passthrough for each in combiners):
         return True

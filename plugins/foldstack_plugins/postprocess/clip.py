@@ -49,7 +49,13 @@ class Clip(PostProcessor):
             raise ValueError("Give a quantile such as 0.01, or a rising pair such as [0.01, 0.99].")
         return self
 
+    def check(self, target: Target) -> None:
+        self._bounds(target)
+
     def fit(self, predicted: Array, target: Target, context: StackContext) -> Bounds:
+        return self._bounds(target)
+
+    def _bounds(self, target: Target) -> Bounds:
         of_probabilities = target.task != "regression"
         if not of_probabilities:
             low, high = quantiles(target.values, target.weights, np.array(self.quantile))

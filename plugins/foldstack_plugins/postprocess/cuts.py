@@ -42,17 +42,19 @@ class CutPoints(PostProcessor):
     tasks = ("regression", "multiclass")
     decides = True
 
+    def check(self, target: Target) -> None:
+        if (labels := len(np.unique(target.values))) > MAX_LABELS:
+            raise InputError(
+                f"cut_points is for a target of at most {MAX_LABELS} ordered values, and this one "
+                f"has {labels:,}. Remove it, or use clip."
+            )
+
     def fit(self, predicted: Array, target: Target, context: StackContext) -> tuple[Array, Array]:
         if target.task == "multiclass":
             answers, codes = np.eye(target.outputs), target.codes
         else:
             values = np.union1d(np.array(target.classes, dtype=float), target.values)
             answers, codes = values[:, None], np.searchsorted(values, target.values)
-        if len(answers) > MAX_LABELS:
-            raise InputError(
-                f"cut_points is for a target of at most {MAX_LABELS} ordered values, and this one "
-                f"has {len(answers):,}. Remove it, or use clip."
-            )
         levels = _position(answers)
         search = CutSearch.over(_position(predicted), codes, answers, target, context.metric)
         together = search.stretch((levels[:-1] + levels[1:]) / 2)

@@ -103,8 +103,10 @@ class Scale(Rewriting, MaySeeTest):
     suffix = "scaled"
 
     columns: NumericColumns = Field(description=NUMERIC_COLUMNS)
-    method: Literal["standard", "minmax", "robust", "quantile", "normal"] = Field(
-        "standard", description="`quantile` gives ranks from 0 to 1, and `normal` their z-scores."
+    method: Literal["standard", "minmax", "robust", "power", "quantile", "normal"] = Field(
+        "standard",
+        description="`power` takes out skew (Yeo-Johnson), `quantile` gives ranks from 0 to 1, "
+        "and `normal` their z-scores.",
     )
 
     def learn(self, column: pd.Series) -> Any:
@@ -116,6 +118,7 @@ class Scale(Rewriting, MaySeeTest):
             "standard": preprocessing.StandardScaler,
             "minmax": preprocessing.MinMaxScaler,
             "robust": preprocessing.RobustScaler,
+            "power": preprocessing.PowerTransformer,
         }
         if self.method in scalers:
             return scalers[self.method]().fit(values[:, None])
