@@ -21,7 +21,7 @@ from reuse.projects import (
     submission,
     succeed,
 )
-from support import SMALL_BOOSTER, competition, recipe, save
+from support import SMALL_BOOSTER, cli, competition, recipe, save
 
 RIDGE, TREES = {"ridge": "ridge"}, {"trees": SMALL_BOOSTER}
 

@@ -11,7 +11,7 @@ from foldstack.api.columns import as_number, as_text, kind_of
 from foldstack.api.component import Array
 
 Explained = tuple[str, dict[str, Any]]
-"""A step or a model, with the reason for it."""
+"""A part of a recipe, with the reason for it."""
 
 SEPARATORS = "/_|:- "
 NUMBER_WITH_UNIT = re.compile(r"[\s<>~$€£]*[-+]?\d[\d,.]*\s*\+?\s*([^\W\d]*|%)\.?\s*")

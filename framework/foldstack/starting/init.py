@@ -92,7 +92,7 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     for name, model in portfolio.models(
         columns, recipe.task, recipe.metric.name, list(sets)
     ).items():
-        yield from _entries([model], f"{name}: ", "  ")
+        yield from _entries([("", model)], f"{name}: ", "  ")
     if decider := _decider(recipe):
         yield "\n# The metric scores labels, so where to cut between them is fitted too."
         yield f"postprocess: [{decider}]"

@@ -7,137 +7,99 @@ from foldstack.api.component import Task
 from foldstack.starting.columns import Explained, Profile
 
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
-SVM_ROWS = 4000
-NETWORK_ROWS = 200_000
-LOSSES = {"mae": ("l1", "MAE"), "median_error": ("l1", "MAE"), "mape": ("mape", "MAPE")}
+SMALL_ROWS, LARGE_ROWS = 4000, 100_000
+FEWEST_ROWS_TO_STOP_A_NETWORK = 200
+ABSOLUTE = {"lightgbm": {"objective": "l1"}, "catboost": {"loss_function": "MAE"}}
+LOSSES = {"mae": ABSOLUTE, "median_error": ABSOLUTE, "mape": {"lightgbm": {"objective": "mape"}}}
 
 
 def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:
-    many, sets = found.many_levelled, dict[str, list[Explained]]()
-    levels = "Too many levels for a column each: their counts and cross-fitted target means."
-    encoding: list[Explained] = []
-    if keys := [*many, *found.codes]:
-        counts = {"use": "count", "columns": keys, "keep": True, "include_test": True}
-        # A number may have a meaning as a quantity too, so it stays.
-        means: Any = ((many, {}), ([*found.codes], {"keep": True}))
-        encoding = [(levels, counts)]
-        encoding += [("", {"use": "target_mean", "columns": c, **kept}) for c, kept in means if c]
-        sets["encoded"] = encoding
+    encoding = _encoding(found)
     smooth = [("", step) for _, step in encoding]
     if found.cycles:
-        smooth.insert(
-            0,
-            (
-                "Hours and months have no steady effect.",
-                {"use": "to_text", "columns": found.cycles},
-            ),
-        )
-    ranks = {"use": "scale", "columns": "numeric", "method": "normal"}
-    sets["smooth"] = [*smooth, ("Normal scores tame skew and outliers.", ranks)]
-    every = dict(sorted((found.categories | found.codes).items(), key=lambda item: -item[1]))
-    crossed = list(every)[:MOST_CROSSED_COLUMNS]
+        levels = {"use": "to_text", "columns": found.cycles}
+        smooth.insert(0, ("Hours and months have no steady effect.", levels))
+    unskewed = {"use": "scale", "columns": "numeric", "method": "power"}
+    smooth.append(("Models other than trees suffer from skew.", unskewed))
+    sets = {"encoded": encoding, "smooth": smooth, "crossed": _crossing(found, outputs)}
+    return {name: steps for name, steps in sets.items() if steps}
+
+
+def _encoding(found: Profile) -> list[Explained]:
+    if not (keys := [*found.many_levelled, *found.codes]):
+        return []
+    counts = {"use": "count", "columns": keys, "keep": True, "include_test": True}
+    steps: list[Explained] = [("Many levels: their counts and cross-fitted target means.", counts)]
+    if found.many_levelled:
+        steps.append(("", {"use": "target_mean", "columns": found.many_levelled}))
+    if found.codes:
+        means = {"use": "target_mean", "columns": [*found.codes], "keep": True}
+        steps.append(("These numbers behave like codes, but may be quantities too.", means))
+    return steps
+
+
+def _crossing(found: Profile, outputs: int) -> list[Explained]:
+    """For a table that consists largely of categories with many levels."""
+    keys, levels = [*found.many_levelled, *found.codes], found.categories | found.codes
+    columns = sorted(levels, key=lambda name: -levels[name])[:MOST_CROSSED_COLUMNS]
     room = min(MOST_KEYS, MOST_KEY_CELLS // found.rows) // outputs
-    sizes = [
-        k
-        for k in (1, 2, 3)
-        if k <= len(crossed) and sum(math.comb(len(crossed), j + 1) for j in range(k)) <= room
+    counts = [math.comb(len(columns), size) for size in (1, 2, 3)]
+    sizes = [size for size in (1, 2, 3) if counts[size - 1] and sum(counts[:size]) <= room]
+    if len(sizes) < 2 or len(keys) < max(2, (len(found.numbers) + len(found.categories)) / 3):
+        return []
+    count = {"use": "count", "columns": columns, "combine": [1, 2], "include_test": True}
+    means = {"use": "target_mean", "columns": columns, "combine": sizes, "smoothing": 3}
+    rest = [name for name in keys if name not in columns]
+    return [
+        ("Pairs and triples show how the categories interact.", count | {"keep": True}),
+        ("", means | {"folds": 10}),
+        *([("", {"use": "target_mean", "columns": rest})] if rest else []),
     ]
-    if len(keys) >= max(2, (len(found.numbers) + len(found.categories)) / 3) and len(sizes) > 1:
-        rest = [name for name in keys if name not in crossed]
-        sets["crossed"] = [
-            (
-                "Statistics of pairs and triples show how categories interact.",
-                {
-                    "use": "count",
-                    "columns": crossed,
-                    "combine": sizes[:2],
-                    "keep": True,
-                    "include_test": True,
-                },
-            ),
-            (
-                "",
-                {
-                    "use": "target_mean",
-                    "columns": crossed,
-                    "combine": sizes,
-                    "smoothing": 2,
-                    "folds": 10,
-                },
-            ),
-            *([("", {"use": "target_mean", "columns": rest})] if rest else []),
-        ]
-    return sets
 
 
-def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str, Explained]:
-    rows = found.rows
-    trees = {"features": "encoded"} if "encoded" in sets else {}
-    pace = 0.03 if rows < 4000 else 0.06 if rows < 100_000 else 0.12
-    objective, loss = LOSSES.get(metric, (None, None))
+def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str, dict[str, Any]]:
+    small, large = found.rows < SMALL_ROWS, found.rows > LARGE_ROWS
+    pace, leaf = 0.03 if small else 0.12 if large else 0.06, 5 if small else 20
+    width = max(1, len(found.numbers) + len(found.categories))
 
-    def lightgbm(features: dict[str, str], **params: Any) -> dict[str, Any]:
-        own = {"learning_rate": pace, **params} | ({"objective": objective} if objective else {})
-        return {"use": "lightgbm", **features, "params": own}
+    def entry(use: str, features: str, **params: Any) -> dict[str, Any]:
+        own = {"features": features} if features in sets else {}
+        return {"use": use, **own, "params": params | LOSSES.get(metric, {}).get(use, {})}
 
-    def entry(use: str, features: dict[str, str], **params: Any) -> dict[str, Any]:
-        return {"use": use, **features, "params": params}
+    def lightgbm(features: str, leaves: int, columns: float, **params: Any) -> dict[str, Any]:
+        shape = {"num_leaves": leaves, "feature_fraction": columns, "min_data": leaf}
+        return entry("lightgbm", features, **({"learning_rate": pace} | shape | params))
 
-    smooth, leaf = {"features": "smooth"}, 5 if rows < 4000 else 20
-    linear = (
-        entry("ridge", smooth, alpha=10)
-        if task == "regression"
-        else entry("logistic", smooth, C=0.3, max_iter=300)
-    )
-    chosen: dict[str, Explained] = {
-        "lightgbm": (
-            "",
-            lightgbm(
-                trees, num_leaves=16, min_data=leaf, feature_fraction=0.5, bagging_fraction=0.8
-            ),
-        ),
-        "linear": ("", linear),
-    }
+    def linear(features: str, penalty: int) -> dict[str, Any]:
+        if task == "regression":
+            return entry("ridge", features, alpha=3 * penalty)
+        return entry("logistic", features, C=round(1 / penalty, 2), max_iter=300)
+
+    first = {"lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8)}
     if "crossed" in sets:
-        crossed = {"features": "crossed"}
-        chosen["crossed"] = (
-            "",
-            lightgbm(crossed, num_leaves=31, feature_fraction=0.2, extra_trees=True, max_bin=63),
-        )
-        chosen["crossed_forest"] = (
-            "",
-            entry("extra_trees", crossed, min_samples_leaf=3, max_features="sqrt"),
-        )
-    chosen["catboost"] = (
-        "",
-        entry(
-            "catboost",
-            trees,
-            learning_rate=round(1.7 * pace, 2),
-            **({"loss_function": loss} if loss else {}),
+        crossed = {"learning_rate": pace / 2, "max_bin": 63}
+        first = {
+            "crossed": lightgbm("crossed", 31, 0.2, **crossed),
+            "crossed_linear": linear("crossed", 100),
+            "crossed_random": lightgbm("crossed", 31, 0.2, **crossed, extra_trees=True),
+            "crossed_forest": entry("extra_trees", "crossed", min_samples_leaf=3, max_features=0.1),
+            **first,
+        }
+    stops = found.rows >= FEWEST_ROWS_TO_STOP_A_NETWORK
+    network = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}
+    chosen = {
+        **first,
+        "linear": linear("smooth", 3),
+        "svm": entry("svm", "smooth", gamma=round(0.25 / width, 5)) if small else None,
+        "catboost": entry(
+            "catboost", "encoded", learning_rate=2 * pace, rsm=0.3 if width > 15 else 0.6
         ),
-    )
-    if rows <= NETWORK_ROWS:
-        chosen["network"] = (
-            "",
-            entry(
-                "mlp",
-                smooth,
-                hidden_layer_sizes=[128, 64],
-                early_stopping=rows >= 200,
-                learning_rate_init=0.002,
-                alpha=0.01,
-            ),
-        )
-    if rows <= SVM_ROWS:
-        chosen["svm"] = ("", entry("svm", smooth, C=1))
-    chosen["random_splits"] = (
-        "",
-        lightgbm(trees, num_leaves=31, min_data=leaf, feature_fraction=0.7, extra_trees=True),
-    )
-    chosen["forest"] = (
-        "",
-        entry("extra_trees", trees, min_samples_leaf=max(2, rows // 5000), max_features=0.5),
-    )
-    chosen["shallow"] = ("", lightgbm(trees, num_leaves=4, min_data=leaf, feature_fraction=0.3))
-    return chosen
+        "few_columns": lightgbm("", 16, 0.25, lambda_l2=3),
+        "network": None if large else entry("mlp", "smooth", **network, early_stopping=stops),
+        "random_splits": lightgbm("encoded", 31, 0.7, extra_trees=True),
+        "shallow": lightgbm("encoded", 4, 0.3, learning_rate=2 * pace),
+        "forest": entry(
+            "extra_trees", "encoded", min_samples_leaf=max(2, found.rows // 5000), max_features=0.5
+        ),
+    }
+    return {name: model for name, model in chosen.items() if model}
