@@ -22,12 +22,13 @@ class Tally:
     """The fits that a run has needed and made. It outlasts a restart after damage."""
 
     needed: set[str] = field(default_factory=set)
+    lacking: set[str] = field(default_factory=set)
+    """Not in the store at first. A time budget may end before they are computed."""
     computed: list[Fit] = field(default_factory=list)
     on_fit: Callable[[Fit], None] = lambda fit: None
 
     def counts(self) -> dict[str, int]:
-        reused = self.needed - {fit.key for fit in self.computed}
-        return {"computed": len(self.computed), "reused": len(reused)}
+        return {"computed": len(self.computed), "reused": len(self.needed - self.lacking)}
 
 
 class Dispatcher:
@@ -104,6 +105,7 @@ class Dispatcher:
             missing = tuple(order for order in orders if not self.store.has(order.key))
             stored = self.store.has(fit.model_key)
             if not stored if missing or again else not self.store.has(fit.key):
+                self.tally.lacking.add(fit.key)
                 await self.prepare(fit.features)
                 await self.workers.run(FitTask((fit,), missing, trains=True, keeps_model=keep))
                 self.tally.computed.append(fit)
