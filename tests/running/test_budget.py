@@ -61,3 +61,22 @@ def test_a_budget_too_short_for_one_model_says_so(tmp_path):
         assert answer.status == 2
         assert "too short to finish one model" in answer.err
         assert not Path("out").exists()
+
+
+def test_a_failing_run_leaves_the_earlier_submission(tmp_path):
+    (tmp_path / "slow.py").write_text(ENDLESS.replace("time.sleep(10_000)", "1 / 0"))
+    run(path := save(tmp_path, competition(), recipe()), out="out")
+    earlier = Path("out/submission.csv").read_bytes()
+    save(tmp_path, None, recipe(plugins="slow.py", models={"trees": SMALL_BOOSTER, "m": "endless"}))
+    assert cli("run", path, "--time", 300, "--out", "out", "--jobs", 1).status == 1
+    assert Path("out/submission.csv").read_bytes() == earlier
+
+
+def test_a_booster_starts_from_the_tuned_model(tmp_path):
+    search = {"sampler": "grid", "space": {"alpha": [-1, 1, 300]}}
+    base = {"use": "ridge", "params": {"alpha": 1000}, "search": search}
+    models = {"base": base, "on_top": {**SMALL_BOOSTER, "boost_from": "base"}}
+    path = save(tmp_path, competition(), recipe(models=models, meta="mean"))
+    timed, plain = run(path, time=300), run(path)
+    pd.testing.assert_frame_equal(timed.submission, plain.submission)
+    assert list(timed.trials("base")["state"]) == ["finished", "finished", "failed"]

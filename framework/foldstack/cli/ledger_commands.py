@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from foldstack.errors import InputError
 from foldstack.ledger.comparing import compare_runs
-from foldstack.ledger.exchange import export_run
+from foldstack.ledger.exchange import cautions, export_run
 from foldstack.ledger.housekeeping import prune, sizes
 from foldstack.ledger.records import LISTED, Ledger
 from foldstack.ledger.stored import StoredPredictions
@@ -16,6 +16,7 @@ from foldstack.recipe.source import RecipeSource
 from foldstack.registry import Registry
 from foldstack.running.mixing import blend_runs, import_run
 from foldstack.running.options import Options
+from foldstack.running.progress import Lines
 from foldstack.running.run import Finished
 
 
@@ -72,7 +73,10 @@ def import_command(given: Namespace) -> None:
 
 def export_command(given: Namespace) -> None:
     check_writable(given.out, "--out")
-    for path in export_run(StoredPredictions(Ledger(given.cache).open(given.run)), given.out):
+    stored = StoredPredictions(Ledger(given.cache).open(given.run))
+    for caution in cautions(stored):
+        Lines().note(caution)
+    for path in export_run(stored, given.out):
         print(f"Wrote {path}")
 
 
@@ -96,7 +100,7 @@ def _registry(given: Namespace) -> Registry:
 
 
 def _options(given: Namespace) -> Options:
-    return Options(out=given.out, cache=given.cache, began=given.began)
+    return Options(out=given.out, cache=given.cache, progress=Lines(), began=given.began)
 
 
 def _show(finished: Finished, given: Namespace) -> None:

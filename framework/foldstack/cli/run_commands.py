@@ -51,12 +51,16 @@ def predict_command(given: Namespace) -> None:
     from foldstack.files import replacing
     from foldstack.outputs.folder import check_writable
     from foldstack.outputs.submission import write_submission
+    from foldstack.running.keeping import KeptModels
     from foldstack.running.options import Options
     from foldstack.running.predicting import predict_rows
 
     check_writable(given.out.parent, "--out")
-    if given.out.is_dir() or given.out.resolve() == given.test.resolve():
-        raise InputError(f"--out must be a file other than the test file, not {given.out}.")
+    inputs = {given.test.resolve(), *KeptModels.open(given.run).inputs()}
+    if given.out.is_dir() or given.out.resolve() in inputs:
+        raise InputError(
+            f"--out must be a file other than the test file and the run's data, not {given.out}."
+        )
     options = Options(given.data, jobs=given.jobs, progress=for_stderr())
     submission, _ = predict_rows(given.run, given.test, options)
     with replacing(given.out) as draft:

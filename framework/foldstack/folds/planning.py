@@ -148,6 +148,18 @@ def _fold_maker(
         rows = np.concatenate([fit, extra])
         if train.learnable[rows].sum() < 2:
             raise InputError(f"This leaves {label} fewer than two rows to learn from.", ("cv",))
+        for what, own in (
+            (f"that {label} learns from", rows[train.learnable[rows]]),
+            (f"that {label} is scored on", valid),
+            ("of the holdout", holdout),
+        ):
+            if (
+                (weights := train.target.weights) is not None
+                and len(own)
+                and not weights[own].any()
+            ):
+                message = f"All rows {what} have weight 0. Leave such rows out with data.where."
+                raise InputError(message, ("data", "weight"))
         return Fold(label, rows[train.learnable[rows]].astype(np.int32), valid.astype(np.int32))
 
     return make

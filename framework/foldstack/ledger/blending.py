@@ -44,6 +44,7 @@ def gather(
     """The runs, and each model that `RUN` or `RUN:MODEL` stands for."""
     picked = [_pick(each, ledger) for each in wanted]
     first, found = picked[0][0], dict[str, tuple[str, str, Ingredient]]()
+    columns = list(first.form.layout.cells)[:1] if first.form else []
     for stored, models in picked:
         lines = match_runs(first, stored)
         name = f"The run {stored.run.label}"
@@ -64,7 +65,8 @@ def gather(
                 None if test_lines is None else partial(_test_column, stored, model, test_lines),
             )
             # The same model stands in many runs of one recipe, and counts once.
-            found.setdefault(key_of(out_of_fold), (stored.run.label, model, ingredient))
+            on_test = [ingredient.test(column) for column in columns] if ingredient.test else None
+            found.setdefault(key_of(out_of_fold, on_test), (stored.run.label, model, ingredient))
     counts, ingredients = Counter([STACK, *(model for _, model, _ in found.values())]), {}
     for label, model, ingredient in found.values():
         name = model if counts[model] == 1 else f"{label}/{model}".replace(":", "-")

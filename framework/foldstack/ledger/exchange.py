@@ -18,10 +18,27 @@ from foldstack.ledger.stored import StoredPredictions
 from foldstack.outputs import names
 from foldstack.reading import Source, Table, read_tables
 from foldstack.scoring.judge import spread_out
+from foldstack.scoring.problem import goes_forward
 from foldstack.stacking.stack import STACK
 from foldstack.tables.frames import require
 from foldstack.tables.labels import find_label
 from foldstack.tables.layout import Form
+
+
+def cautions(stored: StoredPredictions) -> list[str]:
+    """What a column of folds cannot say about the rows that each fold may learn from."""
+    found = []
+    if goes_forward(stored.splits):
+        found.append(
+            "Warning: these folds go forward in time. Predictions for them are honest only if each "
+            "fold learned from earlier rows alone. `cv: given` does not: use the same time_series."
+        )
+    if stored.rows["holdout"].any():
+        found.append(
+            "Warning: the holdout's rows have no fold. A model that learns from them has no "
+            "holdout score, and neither has a blend with it."
+        )
+    return found
 
 
 def export_run(stored: StoredPredictions, folder: Path) -> list[Path]:

@@ -6,6 +6,7 @@ import pandas as pd
 from foldstack.api.component import Array
 from foldstack.errors import InputError
 from foldstack.ledger.stored import StoredPredictions
+from foldstack.scoring.problem import goes_forward
 
 
 def lines_of(ours: pd.Series, theirs: pd.Series, name: str, needed: Array | None = None) -> Array:
@@ -45,6 +46,11 @@ def match_runs(ours: StoredPredictions, theirs: StoredPredictions) -> Array:
         shown = [", ".join(t.classes) if t.task != "regression" else "none" for t in (other, own)]
         raise InputError(
             f"{name} has other classes ({shown[0]}) than {ours.run.label} ({shown[1]})."
+        )
+    if goes_forward(ours.splits) != goes_forward(theirs.splits):
+        raise InputError(
+            f"{name} has other folds than {ours.run.label}: only one of them goes forward in time, "
+            "and the other learns from later rows too. Give both the same `cv`."
         )
     by_id = all("id" in each.rows and each.rows["id"].is_unique for each in (ours, theirs))
     key = "id" if by_id else "row"

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from foldstack.api.component import Array
 from foldstack.api.metric import Metric
+from foldstack.api.splitter import Split
 from foldstack.api.target import Target
 from foldstack.errors import InputError
 from foldstack.ledger.records import StoredRun
@@ -52,6 +53,13 @@ class StoredPredictions:
             ids = self._read(names.TEST, ["id"], next(iter(cells.values())).scenario)["id"]
         return Form(layout, self.run.results["rows"]["test"], ids, stored["decimals"])
 
+    @cached_property
+    def splits(self) -> list[Split]:
+        return [
+            (own["line"][~own["validates"]].to_numpy(), own["line"][own["validates"]].to_numpy())
+            for _, own in self._read(names.SPLITS).groupby("split")
+        ]
+
     def problem(self, registry: Registry) -> Problem:
         rows, results = self.rows, self.run.results
         for name in (written["use"] for written in results["metrics"]):
@@ -62,10 +70,6 @@ class StoredPredictions:
                 )
         built = [build(written, Reading(registry), "metric") for written in results["metrics"]]
         metric, *others = (each for each in built if isinstance(each, Metric))
-        splits = [
-            (own["line"][~own["validates"]].to_numpy(), own["line"][own["validates"]].to_numpy())
-            for _, own in self._read(names.SPLITS).groupby("split")
-        ]
         return Problem(
             results["target"],
             self.target,
@@ -77,7 +81,7 @@ class StoredPredictions:
             rows["fold"].to_numpy(),
             np.flatnonzero(rows["holdout"]),
             rows["group"].to_numpy() if "group" in rows else None,
-            splits,
+            self.splits,
             self.form,
         )
 
@@ -104,7 +108,7 @@ class StoredPredictions:
         path, only = self.run.file(file), [("scenario", "=", scenario)] if scenario else None
         try:
             # A dataset would take the dot in a name such as `forest.2` for a nested field.
-            table = pq.ParquetFile(path).read(
+            table = pq.ParquetFile(path, page_checksum_verification=True).read(
                 [*columns, *["scenario"] * bool(only)] if columns else None
             )
             table = table.filter(pq.filters_to_expression(only)) if only else table

@@ -21,6 +21,7 @@ from foldstack.store.entries import FORMAT
 from foldstack.store.shelf import Shelf
 from foldstack.tables.layout import Form
 
+PARQUET = {"use_dictionary": ["scenario", "fold", "split"], "write_page_checksum": True}
 METADATA = {"foldstack_format": str(FORMAT)}
 
 
@@ -87,7 +88,7 @@ def write_test_files(
     def write(path: Path) -> None:
         each = tables()
         table = next(each)
-        with pq.ParquetWriter(path, table.schema, use_dictionary=["scenario"]) as writer:
+        with pq.ParquetWriter(path, table.schema, **PARQUET) as writer:
             while table is not None:
                 writer.write_table(table)
                 del table  # Before the next is made, so that only one is in memory.
@@ -114,6 +115,4 @@ def _splits(problem: Problem) -> dict[str, Any]:
 
 
 def _write(columns: Mapping[str, Any], path: Path) -> None:
-    pq.write_table(
-        pa.table(dict(columns), metadata=METADATA), path, use_dictionary=["fold", "split"]
-    )
+    pq.write_table(pa.table(dict(columns), metadata=METADATA), path, **PARQUET)

@@ -1,6 +1,7 @@
 """A run against the clock: models in the recipe's order, then whatever helps the blend most."""
 
 import asyncio
+import shutil
 import time
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from foldstack.errors import InputError, Mistakes, PluginError
 from foldstack.fitting.candidates import Candidate
+from foldstack.outputs.names import SUBMISSION
 from foldstack.running.checks import check_combiner
 from foldstack.running.concluding import Concluder
 from foldstack.running.developing import Developed, Developer
@@ -49,6 +51,11 @@ class _Race:
         self.families = {name: Family(each, setup) for name, each in setup.candidates.items()}
         self.running: dict[asyncio.Future[Developed], _Attempt] = {}
         self.turns = 0
+        self.folder = self.interim = concluder.filing.folder
+        if (self.folder / SUBMISSION).exists():
+            # An earlier run's submission stays until this run has succeeded.
+            self.interim = self.folder / f"so-far-{concluder.filing.run}"
+        concluder.filing.given_folder = self.interim
         self.weights: dict[str, float] = {}
         self.filed_at = self.filing_seconds = self.seconds_per_model = 0.0
 
@@ -79,10 +86,19 @@ class _Race:
         self.dispatcher.workers.interrupt()
         if not self._can_stack():
             raise InputError(too_short(self.seconds))
-        if missed := [name for name, family in self.families.items() if not family.members]:
-            self.setup.notes.append(f"There was no time for: {', '.join(missed)}.")
-            self.concluder.progress.note(self.setup.notes[-1])
-        return await self.concluder.conclude(self._models())
+        self.concluder.filing.given_folder = self.folder
+        results = await self._file("There was no time for")
+        for note in results["notes"]:
+            self.concluder.progress.note(note)
+        if self.interim != self.folder:
+            shutil.rmtree(self.interim, ignore_errors=True)
+        return results
+
+    async def _file(self, excuse: str) -> dict[str, Any]:
+        missed = ", ".join(name for name, family in self.families.items() if not family.members)
+        return await self.concluder.conclude(
+            self._models(), [f"{excuse}: {missed}."] * bool(missed)
+        )
 
     def _spent(self) -> float:
         return time.monotonic() - self.began
@@ -97,11 +113,8 @@ class _Race:
 
     def _can_stack(self) -> bool:
         """A meta-learner may insist on models that it names."""
-        names, design, mistakes = (
-            [m.candidate.name for m in self._models()],
-            self.setup.design,
-            Mistakes(),
-        )
+        names = [name for family in self.families.values() for name in family.names()]
+        design, mistakes = self.setup.design, Mistakes()
         for combiner in design.layers[0].values() if design.layers else [design.meta]:
             check_combiner(combiner, names, self.setup.recipe, mistakes)
         return bool(names) and not mistakes.found
@@ -109,14 +122,19 @@ class _Race:
     def _start_another(self) -> bool:
         for family in self.families.values():
             base = self.families.get(family.origin.entry.boost_from or "")
-            if not family.started and (base is None or base.members):
-                first = next(iter(base.members.values())).candidate if base else None
+            if not family.started and (base is None or base.has_its_model):
+                first = base.entrants()[0].candidate if base else None
                 family.origin, family.started = replace(family.origin, base=first), True
                 return self._start(family, family.origin)
-        ready = [f for f in self.families.values() if f.members and not (f.busy or f.closed)]
+        ready = [f for f in self.families.values() if f.started and not (f.busy or f.closed)]
         for family in sorted(ready, key=lambda family: -family.claim(self.weights)):
             if candidate := family.next(self.weights):
                 return self._start(family, candidate)
+            if family.error and not family.members:
+                raise family.error
+            if not family.open_ended:
+                family.closed = True
+                return self._start_another()  # Another may have waited to boost from it.
         return False
 
     def _start(self, family: Family, candidate: Candidate) -> bool:
@@ -141,8 +159,9 @@ class _Race:
         try:
             attempt.family.take(task.result())
         except (InputError, PluginError) as error:
-            if not attempt.family.members:
+            if not (attempt.family.members or attempt.family.origin.entry.search):
                 raise
+            attempt.family.error = error
             self.concluder.progress.note(
                 f'A variant of "{attempt.family.origin.name}" failed: {error}'
             )
@@ -164,17 +183,15 @@ class _Race:
     async def _take_stock(self) -> None:
         if not self._can_stack():
             return
-        models, spent = self._models(), self._spent()
-        if len(models) >= max(2, REWEIGHING * len(self.weights)):
-            self._weigh(models)
+        count, spent = sum(len(family.names()) for family in self.families.values()), self._spent()
+        if count >= max(2, REWEIGHING * len(self.weights)):
+            self._weigh(self._models())
         if not self.filed_at or RENEWAL * self.filed_at < spent < self._left():
             turn.set(0)
             before = self._spent()
-            await self.concluder.conclude(models)
+            await self._file("This stack was made early, without")
             self.filed_at = self._spent()
-            self.filing_seconds = max(
-                0, self.filed_at - before - self.seconds_per_model * len(models)
-            )
+            self.filing_seconds = max(0, self.filed_at - before - self.seconds_per_model * count)
 
     def _weigh(self, models: list[Developed]) -> None:
         """This also shows how long the last stack will take."""

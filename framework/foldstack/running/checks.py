@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 
 import numpy as np
 
-from foldstack.api.component import Component
+from foldstack.api.component import Array, Component
 from foldstack.api.metric import Metric
 from foldstack.api.model import Booster, Model
 from foldstack.api.stack import PostProcessor, StackContext
@@ -97,8 +97,10 @@ def check_postprocess(processors: list[PostProcessor], target: Target, mistakes:
             processor.check(target)
 
 
-def check_depth(design: StackDesign, models: int, problem: Problem, mistakes: Mistakes) -> None:
-    known = problem.fold_of_row >= 0
+def check_depth(
+    design: StackDesign, models: int, known: Array, problem: Problem, mistakes: Mistakes
+) -> None:
+    """`known` marks the rows that all base models predict."""
     for _ in range(len(design.levels(models)) + len(design.postprocess)):
         scored = [valid for train, valid in problem.level_two if known[train].any()]
         known = known & np.isin(np.arange(len(known)), np.concatenate([[], *scored]))

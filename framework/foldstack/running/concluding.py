@@ -45,7 +45,9 @@ class Concluder:
     watch: Stopwatch
     drift: dict[str, Any] | None = None
 
-    async def conclude(self, models: Sequence[Developed]) -> dict[str, Any]:
+    async def conclude(
+        self, models: Sequence[Developed], remarks: Sequence[str] = ()
+    ) -> dict[str, Any]:
         """Returns the results."""
         setup, dispatcher, store = self.setup, self.dispatcher, self.dispatcher.store
         problem, test, folder = setup.problem, setup.dataset.test, self.filing.folder
@@ -70,7 +72,7 @@ class Concluder:
         facts = {
             "fits": dispatcher.tally.counts(),
             "stages": self.watch.stages,
-            "notes": [*setup.notes, *warnings],
+            "notes": [*setup.notes, *warnings, *remarks],
             "drift": self.drift,
             "recipe": as_written(setup.recipe),
         }
@@ -78,6 +80,8 @@ class Concluder:
         causes = {m.candidate.name: causes_of(m.voters[0].fit, setup) for m in models}
         about = {each.candidate.name: each.facts for each in models}
         outcome = Outcome(problem, stacking, about, holdout, predictions)
+        if self.progress.submitted == folder:
+            forget_models(folder / names.KEPT_MODELS)  # They are this run's, from an earlier stack.
         results = self.filing.file(outcome, facts, to_yaml(tuned), causes)
         if setup.recipe.keep_models:
             predictor = Predictor.of(setup, voters, stacking.stack)

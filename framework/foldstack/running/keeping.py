@@ -137,6 +137,15 @@ class KeptModels:
             fix = "Run it without `keep_models: false`."
         raise InputError(f"The run in {run_folder} kept no models. {fix}")
 
+    def inputs(self) -> set[Path]:
+        """The files that the run has read, wherever they may lie."""
+        recipe = read_json(self.root.parent / names.RESULTS)["recipe"]
+        data, sample = recipe["data"], recipe.get("submission", {}).get("sample")
+        files = [*data["train"], *data.get("extra", ()), data.get("test"), sample]
+        files += [join["file"] for join in data.get("join", ())]
+        folders = self.manifest["data_folders"]
+        return {(self.root / at / file).resolve() for at in folders for file in files if file}
+
     def data_folder(self, files: list[str]) -> Path:
         """The run's folder may have moved with the data, or without it."""
         folders: list[Path] = [(self.root / f).resolve() for f in self.manifest["data_folders"]]

@@ -92,8 +92,9 @@ def _variants(
     if not (search := entry.search):
         return {}
     space = space_of(search, entry.learner)
-    if search.sampler == "grid":
-        grid(space)
+    most = len(grid(space)[: search.trials]) if search.sampler == "grid" else search.trials
+    if most is not None and search.keep > most:
+        raise InputError(f"There are only {most} trials to keep. Lower this.", ("keep",))
 
     def learner(point: Point) -> object:
         if candidate:

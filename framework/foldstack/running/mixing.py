@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
 from foldstack.api.component import Settings
@@ -11,7 +12,7 @@ from foldstack.api.model import FitContext, Model
 from foldstack.api.stack import StackContext
 from foldstack.errors import InputError, Mistakes
 from foldstack.ledger.blending import Ingredient, blend, gather
-from foldstack.ledger.exchange import import_predictions
+from foldstack.ledger.exchange import cautions, import_predictions
 from foldstack.ledger.filing import Filing
 from foldstack.ledger.records import Ledger
 from foldstack.ledger.stored import StoredPredictions
@@ -51,6 +52,8 @@ def import_run(
 ) -> Finished:
     stored = StoredPredictions(Ledger(options.cache).open(like))
     ingredients = import_predictions(stored, oof, test)
+    for caution in cautions(stored):
+        options.progress.note(caution)
     inputs = [*stored.run.files.values(), *filter(None, [oof, test])]
     return _file(stored, inputs, ingredients, {}, {"import": str(oof)}, registry, options)
 
@@ -94,7 +97,8 @@ def _file(
                 mistakes.found += [error.under("meta") for error in learner.check(context)]
             else:
                 learner.check(StackContext(problem.metric, tuple(ingredients), problem.seed))
-        check_depth(design, len(ingredients), problem, mistakes)
+        known = ~np.isnan([each.out_of_fold[:, 0] for each in ingredients.values()]).any(axis=0)
+        check_depth(design, len(ingredients), known, problem, mistakes)
         mistakes.raise_any()
         recipe = {**origin, "id": inherited.get("id"), **as_written(given)}
         return Finished(filing.folder, blend(ingredients, problem, design, filing, recipe))

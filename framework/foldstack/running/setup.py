@@ -71,7 +71,7 @@ async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher)
         raise _with_causes(mistakes, sources.notes)
     features, problem = planned
     kept = sum(entry.search.keep if entry.search else 1 for entry in recipe.models.values())
-    checks.check_depth(design, kept, problem, mistakes)
+    checks.check_depth(design, kept, problem.fold_of_row >= 0, problem, mistakes)
     await all_of([learners, _try_features(features, candidates, dispatcher, notes, mistakes)])
     if mistakes.found:
         raise _with_causes(mistakes, features.dataset.notes)

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from foldstack.api.space import Dimension
+from foldstack.errors import InputError, PluginError
 from foldstack.fitting.candidates import Candidate
 from foldstack.recipe.schema import MAX_TRIALS, Search
 from foldstack.running.developing import Developed
 from foldstack.running.setup import Setup
 from foldstack.search.models import candidate_at
 from foldstack.search.points import Outcome, Point, grid, propose, space_of
+from foldstack.search.trials import DEFAULT_TRIALS, Trial, ranked_table
 from foldstack.stacking.contenders import Contender
 from foldstack.stacking.fitting import numbered
 
@@ -33,17 +35,27 @@ class Family:
     started: bool = False
     busy: bool = False
     closed: bool = False
+    error: InputError | PluginError | None = None
     _seeds_matter: bool = True
     _turns: int = 0
     _point: Point | None = None
     _coming: list[Point] = field(default_factory=list)
-    _past: list[Outcome] = field(default_factory=list)
+    _trials: list[Trial[Candidate]] = field(default_factory=list)
+
+    @property
+    def has_its_model(self) -> bool:
+        """Whether it is settled which setting will stand under the recipe's name."""
+        is_choosing = self.origin.entry.search and not (self.open_ended or self.closed)
+        return bool(self.members) and not is_choosing
+
+    @property
+    def _seconds(self) -> float:
+        return float(sum(sum(each.facts["fit_seconds"]) for each in self.members.values()))
 
     def claim(self, weights: Mapping[str, float]) -> float:
         """Time goes to families in proportion to their weight in the blend."""
         share = sum(weights.get(name, 0) for name in self.members)
-        spent = sum(sum(each.facts["fit_seconds"]) for each in self.members.values())
-        return (share + LEAST_SHARE) / (spent + LEAST_SECONDS * (1 + self._turns))
+        return (share + LEAST_SHARE) / (self._seconds + LEAST_SECONDS * (1 + self._turns))
 
     def next(self, weights: Mapping[str, float]) -> Candidate | None:
         self._turns, self._point = self._turns + 1, None
@@ -54,8 +66,12 @@ class Family:
     def take(self, developed: Developed | None) -> None:
         """The outcome of the latest candidate; None if it failed."""
         if self._point is not None:
-            loss = self.setup.problem.judge.loss(developed.contender.final) if developed else None
-            self._past.append(Outcome(self._point, loss, ()))
+            trial = Trial[Candidate](len(self._trials), self._point)
+            if developed:
+                trial.state, trial.out_of_fold = "finished", developed.contender.final
+                trial.loss = self.setup.problem.judge.loss(trial.out_of_fold)
+            trial.error = None if developed else self.error
+            self._trials.append(trial)
         if developed is None:
             self._seeds_matter &= self._point is not None
             return
@@ -68,13 +84,22 @@ class Family:
 
     def entrants(self) -> list[Developed]:
         """Under the recipe's own `meta`, only the best stand, with the names that it expects."""
-        members, search, problem = (
-            list(self.members.values()),
-            self.origin.entry.search,
-            self.setup.problem,
-        )
-        if self._open_ended or not search or not members:
-            return members
+        members, search = list(self.members.values()), self.origin.entry.search
+        if search and members and not self.open_ended:
+            members = self._best(members, search)
+        if members:
+            table = ranked_table(self._trials, self.setup.problem.judge)
+            members[0] = replace(members[0], facts=members[0].facts | {"trials": table})
+        return members
+
+    def names(self) -> list[str]:
+        """Those of the entrants, which take longer to work out."""
+        if not (search := self.origin.entry.search) or self.open_ended:
+            return list(self.members)
+        return [numbered(self.origin.name, n) for n in range(min(search.keep, len(self.members)))]
+
+    def _best(self, members: list[Developed], search: Search) -> list[Developed]:
+        problem = self.setup.problem
         trials = [each.contender.final for each in members]
         best = Contender.best_of(trials, search.keep, problem.level_two, problem.judge)
         entrants = []
@@ -87,14 +112,13 @@ class Family:
         return entrants
 
     @property
-    def _open_ended(self) -> bool:
+    def open_ended(self) -> bool:
         return self.setup.design.meta_is_default and not self.setup.design.layers
 
     def _reseeded(self, weights: Mapping[str, float]) -> Candidate | None:
         model = self.origin.entry.learner
-        if not (self._open_ended and self._seeds_matter) or set(model.params) & set(
-            model.seed_params
-        ):
+        fixes_its_seed = set(model.params) & set(model.seed_params)
+        if fixes_its_seed or not (self.open_ended and self._seeds_matter):
             return None
         room = [m.candidate for m in self.members.values() if m.candidate.entry.seeds < MOST_SEEDS]
         best = max(room, key=lambda c: weights.get(c.name, 0) / c.entry.seeds, default=None)
@@ -103,18 +127,23 @@ class Family:
         return replace(best, entry=best.entry.model_copy(update={"seeds": best.entry.seeds + 1}))
 
     def _variant(self) -> Candidate | None:
-        entry, recipe, done = self.origin.entry, self.setup.recipe, len(self._past)
-        if not (entry.search or (self._open_ended and entry.learner.space)):
+        entry, recipe, done = self.origin.entry, self.setup.recipe, len(self._trials)
+        if not (entry.search or (self.open_ended and entry.learner.space)):
             return None
-        search = entry.search or Search.model_validate({"sampler": "random"})
-        if done >= (search.trials or (MAX_TRIALS if search.sampler == "grid" else MOST_VARIANTS)):
+        search = entry.search or Search.model_validate(
+            {"sampler": "random", "trials": MOST_VARIANTS}
+        )
+        unlimited = search.sampler == "grid" or search.seconds
+        limit = search.trials or (MAX_TRIALS if unlimited else DEFAULT_TRIALS)
+        if done >= limit or (search.seconds and self._seconds > search.seconds):
             return None
         self._coming = self._coming or self._points(search)
         if not self._coming:
             return None
         self._point = self._coming.pop(0)
-        names = (numbered(self.origin.name, rank) for rank in range(1, 2 * MAX_TRIALS))
-        name = next(n for n in names if n not in self.members and n not in recipe.models)
+        names = (numbered(self.origin.name, rank) for rank in range(2 * MAX_TRIALS))
+        taken = {*recipe.models} - {self.origin.name} | {*self.members}
+        name = next(n for n in names if n not in taken)
         return replace(candidate_at(recipe, self.origin, self._point), name=name)
 
     def _points(self, search: Search) -> list[Point]:
@@ -123,6 +152,7 @@ class Family:
         learner = entry.learner if entry.search else entry.learner.model_copy(update={"params": {}})
         space: Mapping[str, Dimension] = space_of(search, learner)
         if search.sampler == "grid":
-            return grid(space)[len(self._past) :]
+            return grid(space)[len(self._trials) :]
         position = list(self.setup.candidates).index(self.origin.name)
-        return propose(space, search.sampler, self.setup.problem.seed + position, self._past)
+        past = [Outcome(trial.point, trial.loss, ()) for trial in self._trials]
+        return propose(space, search.sampler, self.setup.problem.seed + position, past)

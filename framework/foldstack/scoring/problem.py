@@ -13,6 +13,12 @@ from foldstack.scoring.judge import Judge
 from foldstack.tables.layout import Form
 
 
+def goes_forward(level_two: list[Split]) -> bool:
+    """Whether the first split learns nothing from the last one's rows, as in time."""
+    (first_train, _), (_, last_valid) = level_two[0], level_two[-1]
+    return not np.isin(last_valid, first_train).any()
+
+
 @dataclass(frozen=True)
 class Problem:
     """All that stacking needs besides the base models' predictions. It has no extra rows."""

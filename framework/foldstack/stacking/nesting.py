@@ -14,7 +14,7 @@ from foldstack.api.component import Array
 from foldstack.api.model import Model
 from foldstack.fitting.candidates import Candidate, CrossValidator
 from foldstack.recipe.schema import Combiner
-from foldstack.scoring.problem import Problem
+from foldstack.scoring.problem import Problem, goes_forward
 from foldstack.stacking.contenders import Contender
 from foldstack.workers.waiting import all_of
 
@@ -23,9 +23,7 @@ HARMLESS_SHARE = 0.01
 
 
 def needs_nesting(combiners: Sequence[Combiner], problem: Problem) -> bool:
-    (first_train, _), (_, last_valid) = problem.level_two[0], problem.level_two[-1]
-    goes_forward = not np.isin(last_valid, first_train).any()
-    if goes_forward or problem.fold_of_row.max() == 0:
+    if goes_forward(problem.level_two) or problem.fold_of_row.max() == 0:
         return False
     if any(each.passthrough for each in combiners):
         return True

@@ -48,6 +48,8 @@ class RowsToPredict:
     notes: list[str]
     unjoined: list[str]
     """The columns of joins in which no row found a match."""
+    blank: list[str]
+    """The columns in which no row has a value."""
 
 
 def with_constants(frame: pd.DataFrame, constants: pd.DataFrame) -> pd.DataFrame:
@@ -80,6 +82,7 @@ def chunk_rows(
     unmatched = [0] * len(joiners)
     matched: set[int] = set()
     columns: dict[str, None] = {}
+    filled: set[str] = set()
 
     def assemble(early: pd.DataFrame) -> Iterator[str]:
         unmatched[:] = [0] * len(joiners)
@@ -93,6 +96,7 @@ def chunk_rows(
                     unmatched[position] += missed
                     matched.update([position] if missed < len(rows) else [])
             columns.update(dict.fromkeys(rows))
+            filled.update(n for n in rows if n not in filled and rows[n].notna().any())
             yield save_chunk(rows[[column for column in kinds if column in rows]], store)
 
     scenarios, assembled = {}, {}
@@ -108,6 +112,7 @@ def chunk_rows(
             assembled[key] = tuple(assemble(early))
         scenarios[scenario] = [Chunk.of(rows, constants) for rows in assembled[key]]
         columns.update(dict.fromkeys(constants))
+        filled.update(constants)
     notes = [
         f"{count:,} of {len(frame):,} rows of {name} have no match in {joiner.join.file}."
         for joiner, count in zip(joiners, unmatched, strict=True)
@@ -115,7 +120,8 @@ def chunk_rows(
     ]
     idle = (joiner for position, joiner in enumerate(joiners) if position not in matched)
     unjoined = [joiner.join.prefix + column for joiner in idle for column in joiner.columns]
-    return RowsToPredict(scenarios, len(frame), list(columns), notes, unjoined)
+    blank = [column for column in columns if column not in filled and column in kinds]
+    return RowsToPredict(scenarios, len(frame), list(columns), notes, unjoined, blank)
 
 
 def _like_training(rows: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:

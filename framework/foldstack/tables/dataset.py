@@ -22,6 +22,9 @@ from foldstack.tables.layout import (
 from foldstack.tables.sources import Sources
 from foldstack.tables.training import TrainingRows, assemble_training
 
+# A sparse column can be blank in all test rows by chance, but not if this many values are due.
+BEYOND_CHANCE = 10
+
 
 @dataclass(frozen=True)
 class TestRows:
@@ -93,6 +96,9 @@ def _file_keys(recipe: Recipe, sources: Sources) -> dict[tuple[str | int, ...], 
                 keys[place] = sources.key(name)
     mistakes.raise_any()
     training = [key for place, key in keys.items() if place[1] == "train"]
+    if len(set(training)) < len(training):
+        message = "Two of these are the same table, so models would be scored on rows they learned."
+        raise InputError(f"{message} Keep one.", ("data", "train"))
     for place, key in keys.items():
         if place[1] in ("join", "extra") and key in training:
             raise InputError(
@@ -105,6 +111,8 @@ def _file_keys(recipe: Recipe, sources: Sources) -> dict[tuple[str | int, ...], 
 
 def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     data, sample, sample_id = recipe.data, None, None
+    if recipe.id and find_column(recipe.id, [recipe.target]):
+        raise InputError("The target cannot be the id. Name the column that names rows.", ("id",))
     if recipe.submission.sample:
         sample, sample_id = _read_sample(recipe.submission.sample, recipe, sources)
     training_files = [*data.train, *data.extra]
@@ -156,8 +164,7 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     rows = chunk_rows(
         test.frame, test.name, data, joiners, settings, dataset.kinds, whole, sources.store
     )
-    # What only training rows can be joined to is known only in training, and may well be a leak.
-    rows = replace(rows, columns=[name for name in rows.columns if name not in rows.unjoined])
+    rows = _without_unknowns(rows, train)
     if sample:
         order = order_of_sample(sample, sample_id, by_id, key_name) if data.test else None
         ids = None if sample_id is None else sample.spelled[sample_id]
@@ -167,6 +174,13 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
             rows, test.spelled[test_id] if test_id else None, None, None, test_id, test_id
         )
     return replace(dataset, test=found, notes=[*dataset.notes, *rows.notes])
+
+
+def _without_unknowns(rows: RowsToPredict, train: TrainingRows) -> RowsToPredict:
+    """What only training rows have values for may well be a leak."""
+    expected = {name: train.frame[name].notna().mean() * rows.count for name in rows.blank}
+    unknown = {*rows.unjoined, *(name for name in expected if expected[name] >= BEYOND_CHANCE)}
+    return replace(rows, columns=[name for name in rows.columns if name not in unknown])
 
 
 def _read_sample(name: str, recipe: Recipe, sources: Sources) -> tuple[Table, str | None]:

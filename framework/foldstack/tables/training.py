@@ -53,6 +53,13 @@ def assemble_training(
         positions = positions[~frame.duplicated().to_numpy()]
         frame = take(frame, positions)
         notes.append(f"Dropped {everything - len(frame):,} duplicate rows.")
+    elif repeats := _repeats_across(
+        [len(table.frame) for table in tables[: len(data.train)]], frame
+    ):
+        notes.append(
+            f"Warning: {repeats:,} training rows also stand in an earlier training file. Unless that "
+            "is chance, models are scored on rows that they learned: set data.drop_duplicates."
+        )
     with at("data"):
         if data.mirror:
             frame, positions = _both_ways(frame, recipe, first.name), positions.repeat(2)
@@ -81,11 +88,23 @@ def assemble_training(
         )
 
     target = _target(recipe, frame, name, _spelling(tables, name, positions), first.name)
+    if data.fit_where and len(np.unique(target.values[learnable])) < 2:
+        raise InputError(
+            "This leaves one value of the target to learn from.", ("data", "fit_where")
+        )
     ids = _spelling(tables[: len(data.train)], id_name, positions[~is_extra]) if id_name else None
     rows = TrainingRows(
         frame.drop(columns=name), name, target, positions, is_extra, learnable, ids, notes
     )
     return rows, joiners
+
+
+def _repeats_across(sizes: list[int], frame: pd.DataFrame) -> int:
+    if len(sizes) == 1:
+        return 0
+    file = pd.Series(np.repeat(np.arange(len(sizes)), sizes))
+    digests = pd.util.hash_pandas_object(frame.iloc[: len(file)], index=False)
+    return int((file > file.groupby(digests.to_numpy()).transform("min")).sum())
 
 
 def _check_headers(recipe: Recipe, tables: Sequence[Table]) -> None:

@@ -22,6 +22,7 @@ from foldstack.workers.task import Task
 
 CONNECT_SECONDS = 5
 WORKER_WAIT_SECONDS = 10
+PAUSE_SECONDS = 600
 ATTEMPTS = 4
 # A second task per thread waits at the worker, so that none idles while results travel.
 TASKS_PER_THREAD = 2
@@ -78,6 +79,9 @@ class ClusterWorkers(Workers):
                 # An input went down with a worker. It is sent again once the scheduler knows.
                 time.sleep(1)
                 continue
+            except TimeoutError:
+                message = "The cluster's workers have paused for lack of memory. Give them more."
+                raise RunError(f"{message} Finished fits are kept.") from None
             except KilledWorker:
                 break
             for key, raw in made.items():
@@ -99,18 +103,22 @@ class ClusterWorkers(Workers):
                 if not self.store.is_intact(key):
                     raise MissingEntry(f"{self.store.path(key)} is missing or damaged.")
                 [self._sent[key]] = self._client.scatter(
-                    [self.store.path(key).read_bytes()], hash=False
+                    [self.store.path(key).read_bytes()], hash=False, timeout=PAUSE_SECONDS
                 )
             return self._sent[key]
 
     def _wait_for_a_worker(self) -> None:
-        try:
-            self._client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
-        except Exception:
-            raise RunError(
-                f"The cluster at {self._address} has no worker, or has gone away. "
-                f"Start one with `dask worker {self._address}`. Finished fits are kept."
-            ) from None
+        # Dask's own wait would overlook a worker that has paused for lack of memory.
+        deadline = time.monotonic() + WORKER_WAIT_SECONDS
+        with suppress(Exception):  # The scheduler may be gone.
+            while time.monotonic() < deadline:
+                if self._client.nthreads():
+                    return
+                time.sleep(0.1)
+        raise RunError(
+            f"The cluster at {self._address} has no worker, or has gone away. "
+            f"Start one with `dask worker {self._address}`. Finished fits are kept."
+        )
 
 
 def _connect(address: str) -> Any:
