@@ -127,3 +127,24 @@ def test_published_folders_need_no_flag(name, target, task):
     sample = pd.read_csv(folder / "sample_submission.csv", dtype=str)
     assert list(submission) == list(sample)
     assert submission.iloc[:, 0].equals(sample.iloc[:, 0])
+
+
+def test_constants_copies_and_taken_names_give_a_recipe_that_runs():
+    tables = with_column(competition(), "same", lambda t: 1)
+    tables = with_column(tables, "day2", lambda t: t["day"])
+    tables = with_column(tables, "day_month", lambda t: t["day"].dt.month)
+    tables = with_column(
+        tables, "seat", lambda t: t["user"].astype(str) + np.where(t["a"] > 0, "A", "B")
+    )
+    values = init({f"samples_{name}": frame for name, frame in tables.items()})
+    assert steps(values, "drop") == [{"use": "drop", "columns": ["same"]}]
+    assert "month" not in steps(values, "date_parts")[0]["parts"]
+    assert not steps(values, "to_number")
+
+
+def test_a_target_with_a_unit_is_not_taken_for_classes(tmp_path):
+    tables = competition()
+    tables["train.csv"] = tables["train.csv"].assign(y=lambda t: t["y"].astype(str) + "%")
+    save(tmp_path, tables)
+    answer = cli("init", ".")
+    assert (answer.status, "take the unit out" in answer.err) == (2, True)

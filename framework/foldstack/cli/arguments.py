@@ -2,6 +2,7 @@
 
 import os
 from argparse import ArgumentParser
+from importlib.metadata import version
 from pathlib import Path
 
 MODULES = {
@@ -17,6 +18,7 @@ def parser() -> ArgumentParser:
         prog="foldstack",
         description="From a YAML recipe to a stacked submission, with a score you can trust.",
     )
+    top.add_argument("--version", action="version", version=version("foldstack"))
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, *shared: str) -> ArgumentParser:

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from foldstack.errors import InputError
 from foldstack.ledger.comparing import compare_runs
-from foldstack.ledger.exchange import cautions, export_run
+from foldstack.ledger.exporting import cautions, export_run
 from foldstack.ledger.housekeeping import prune, sizes
 from foldstack.ledger.records import LISTED, Ledger
 from foldstack.ledger.stored import StoredPredictions

@@ -15,6 +15,7 @@ from foldstack.outputs import names
 from foldstack.outputs.summary import headline, score_table, summary
 from foldstack.running.options import Options
 from foldstack.running.predicting import predict_rows
+from foldstack.stacking.stack import STACK
 
 
 class Run:
@@ -57,7 +58,7 @@ class Run:
 
     def trials(self, model: str) -> pd.DataFrame:
         """A search's trials, best first. The meta-learner's are under `stack`."""
-        known = {**self.results["models"], "stack": self.results["meta"] or {}}
+        known = {**self.results["models"], STACK: self.results["meta"] or {}}
         if model not in known:
             raise InputError(f'This run has no model "{model}".{did_you_mean(model, known)}')
         return pd.json_normalize(known[model].get("trials", []))

@@ -58,8 +58,12 @@ def headline(results: Mapping[str, Any]) -> str:
 def summary(results: Mapping[str, Any], folder: Path) -> str:
     fits, seconds = results["fits"], results["seconds"]
     written = [*["submission.csv"] * bool(results["submission"]), "report.html"]
+    unscored = results["folds"].count(None) - max(
+        m["folds"].count(None) for m in results["models"].values() if m["level"] == 1
+    )
+    remark = "The stack and its baselines are scored on later folds only.\n" * (unscored > 0)
     return (
-        f"{table(*score_table(results))}\n\n"
+        f"{table(*score_table(results))}\n{remark}\n"
         f"Score: {headline(results)}\n"
         f"Fits: {fits['computed']} computed, {fits['reused']} reused. Time: {seconds:.1f} s\n"
         f"Wrote {' and '.join(str(folder / name) for name in written)}"

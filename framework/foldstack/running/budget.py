@@ -22,7 +22,7 @@ from foldstack.running.variations import Family
 from foldstack.stacking.combination import Batch, Combination
 from foldstack.workers.pool import turn
 
-TRAINING_ROWS_SCORED = 1000
+FEW_ROWS_SCORED = 1000
 EXIT_SECONDS = 0.5
 SAFETY = 1.25
 GLANCE_SECONDS = 0.25
@@ -47,7 +47,7 @@ class _Race:
     def __init__(self, concluder: Concluder, began: float, seconds: float) -> None:
         self.concluder, self.began, self.seconds = concluder, began, seconds
         self.setup, self.dispatcher = setup, dispatcher = concluder.setup, concluder.dispatcher
-        self.developer = Developer(setup, dispatcher, concluder.progress, TRAINING_ROWS_SCORED)
+        self.developer = Developer(setup, dispatcher, concluder.progress, FEW_ROWS_SCORED)
         self.families = {name: Family(each, setup) for name, each in setup.candidates.items()}
         self.running: dict[asyncio.Future[Developed], _Attempt] = {}
         self.turns = 0

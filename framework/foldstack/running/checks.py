@@ -41,7 +41,7 @@ def components_of(recipe: Recipe) -> Iterator[tuple[Place, Component]]:
         yield ("meta",), recipe.meta.learner
 
 
-def check_recipe(recipe: Recipe, design: StackDesign, mistakes: Mistakes) -> bool:
+def check_parts(recipe: Recipe, design: StackDesign, mistakes: Mistakes) -> bool:
     """Returns whether the metrics and steps suit the task, so that the data can be tried."""
     unfit = [(p, each) for p, each in components_of(recipe) if recipe.task not in each.tasks]
     for place, each in unfit:

@@ -12,8 +12,9 @@ from foldstack.api.model import FitContext, Model
 from foldstack.api.stack import StackContext
 from foldstack.errors import InputError, Mistakes
 from foldstack.ledger.blending import Ingredient, blend, gather
-from foldstack.ledger.exchange import cautions, import_predictions
+from foldstack.ledger.exporting import cautions
 from foldstack.ledger.filing import Filing
+from foldstack.ledger.importing import import_predictions
 from foldstack.ledger.records import Ledger
 from foldstack.ledger.stored import StoredPredictions
 from foldstack.outputs.folder import check_out
@@ -97,7 +98,9 @@ def _file(
                 mistakes.found += [error.under("meta") for error in learner.check(context)]
             else:
                 learner.check(StackContext(problem.metric, tuple(ingredients), problem.seed))
-        known = ~np.isnan([each.out_of_fold[:, 0] for each in ingredients.values()]).any(axis=0)
+        known = np.logical_and.reduce(
+            [~np.isnan(i.out_of_fold[:, 0]) for i in ingredients.values()]
+        )
         check_depth(design, len(ingredients), known, problem, mistakes)
         mistakes.raise_any()
         recipe = {**origin, "id": inherited.get("id"), **as_written(given)}

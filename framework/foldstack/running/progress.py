@@ -41,10 +41,12 @@ class Progress:
 class Lines(Progress):
     def __init__(self) -> None:
         super().__init__()
-        self._began = time.monotonic()
+        self._began, self._done = time.monotonic(), Counter[str]()
 
     def fitted(self, model: str, label: str) -> None:
-        self._say(f"[{time.monotonic() - self._began:6.1f} s] fitted {label}")
+        self._done[model] += 1
+        seconds = time.monotonic() - self._began
+        self._say(f"[{seconds:6.1f} s] fitted {label} ({self._done[model]} so far)")
 
     def _say(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)

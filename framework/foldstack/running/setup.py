@@ -56,7 +56,7 @@ async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher)
     mistakes.found += validated.mistakes.found
     meta = recipe.meta or default_meta(registry)
     design = StackDesign(recipe.layers, meta, recipe.meta is None, recipe.postprocess)
-    fits_task = checks.check_recipe(recipe, design, mistakes)
+    fits_task = checks.check_parts(recipe, design, mistakes)
     candidates = _candidates(recipe, mistakes)
     dataset = planned = None
     with mistakes.at():
@@ -172,6 +172,7 @@ async def _try_features(
             if not store.cached(
                 key_of("width", task.key), lambda: task.tables(store).train.shape[1]
             ):
-                mistakes.add("No feature is left to learn from.", "models", candidate.name)
+                for name in (n for n, each in candidates.items() if each.steps is candidate.steps):
+                    mistakes.add("No feature is left to learn from.", "models", name)
 
     await all_of(map(attempt, {id(each.steps): each for each in candidates.values()}.values()))

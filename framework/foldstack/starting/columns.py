@@ -37,6 +37,8 @@ class Profile:
     """The columns as the cleaning steps leave them."""
 
     rows: int
+    given: frozenset[str]
+    """The table's own columns, whose names no step may make again."""
     steps: list[Explained] = field(default_factory=list)
     numbers: list[str] = field(default_factory=list)
     cycles: list[str] = field(default_factory=list)
@@ -52,10 +54,12 @@ class Profile:
 
 def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
     """`truth` is `(rows, outputs)`, and serves only to tell codes from quantities."""
-    found, by_step = Profile(len(frame)), dict[str, list[str]]()
+    found, by_step = Profile(len(frame), frozenset(frame)), dict[str, list[str]]()
     useful = {name: column for name, column in frame.items() if column.nunique(dropna=False) > 1}
-    if len(useful) < len(frame.columns):
-        found.steps.append(("Some columns are constant.", {"use": "drop_redundant"}))
+    if constant := [name for name in frame if name not in useful]:
+        found.steps.append(
+            ("These are the same in every row.", {"use": "drop", "columns": constant})
+        )
     for name, column in useful.items():
         if kind_of(column) == "date":
             _add_date(str(name), column, found)
@@ -75,10 +79,13 @@ def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
 
 def _add_date(name: str, column: pd.Series, found: Profile) -> None:
     parts = [part for part, field in DATE_PARTS.items() if getattr(column.dt, field).nunique() > 1]
-    step = {"use": "date_parts", "columns": [name], "parts": [*parts, "days"]}
+    parts = [part for part in (*parts, "days") if f"{name}_{part}" not in found.given]
+    if not parts:
+        return
+    step = {"use": "date_parts", "columns": [name], "parts": parts}
     found.steps.append(("The parts of the date that vary.", step))
     found.numbers += [f"{name}_{part}" for part in step["parts"]]
-    found.cycles += [f"{name}_{part}" for part in parts if part != "year"]
+    found.cycles += [f"{name}_{part}" for part in parts if part not in ("year", "days")]
 
 
 def _add_text(
@@ -87,29 +94,31 @@ def _add_text(
     values, levels = column.dropna().astype(str), column.nunique()
     separator = next((s for s in SEPARATORS if _always_has(values, s)), None)
     units = values.head(2000).str.extract(f"^(?:{NUMBER_WITH_UNIT.pattern})$")[0]
-    is_number = units.notna().mean() > 0.9 and units.str.rstrip("s").nunique() <= 2
+    # `5 kg` beside `5 g`, or the seats `1A` and `1B`, are more than their numbers.
+    is_number = units.notna().mean() > 0.9 and len(set(units.dropna().str.rstrip("s")) - {""}) <= 1
+    pieces = _pieces(name, column, separator) if levels > MANY_LEVELS and separator else {}
+    repeat = any(1 < piece.nunique() < levels for piece in pieces.values())
     if is_number and levels > 2 and not is_id:
         by_step.setdefault("to_number", []).append(name)
         found.numbers.append(name)
-    elif levels > MANY_LEVELS and separator:
-        pieces = column.astype(object).str.split(separator, expand=True, regex=False)
-        count = int(values.str.count(re.escape(separator)).mode()[0]) + 1
-        step = {
-            "use": "split_text",
-            "columns": [name],
-            "separator": separator,
-            "names": list(range(count)),
-        }
-        found.steps.append((f"Values such as {values.iloc[0][:30]!r} have several parts.", step))
-        for number in range(count):
-            piece = pieces[number].str.strip()
-            part = as_text(piece.mask(piece == ""))
-            if not is_id or 1 < part.nunique() <= MANY_LEVELS:
-                _add_piece(f"{name}_{number}", part, found, by_step)
+    elif repeat and found.given.isdisjoint(pieces):
+        step = {"use": "split_text", "columns": [name], "separator": separator}
+        reason = f"Values such as {values.iloc[0][:30]!r} have several parts."
+        found.steps.append((reason, step | {"names": list(range(len(pieces)))}))
+        for own_name, piece in pieces.items():
+            if not is_id or 1 < piece.nunique() <= MANY_LEVELS:
+                _add_piece(own_name, piece, found, by_step)
             else:
-                by_step.setdefault("count", []).append(f"{name}_{number}")
+                by_step.setdefault("count", []).append(own_name)
     elif not is_id:
         _add_levels(name, values, found, by_step)
+
+
+def _pieces(name: str, column: pd.Series, separator: str) -> dict[str, pd.Series]:
+    parts = column.astype(object).str.split(separator, expand=True, regex=False)
+    usual = parts.notna().sum(axis=1)[column.notna()].mode()[0]
+    stripped = {f"{name}_{number}": parts[number].str.strip() for number in range(usual)}
+    return {own: as_text(piece.mask(piece == "")) for own, piece in stripped.items()}
 
 
 def _add_piece(name: str, column: pd.Series, found: Profile, by_step: dict[str, list[str]]) -> None:

@@ -22,11 +22,14 @@ def choose_folds(
     for name in shared:
         assert test is not None
         if _is_later(train[name], test[name], name == id_name):
-            return "The test rows come later, so each fold does too.", {
-                "use": "time_series",
-                "time": name,
-                "folds": FOLDS,
-            }
+            return (
+                "The test rows come later, so each fold does too. If this is no time, use kfold.",
+                {
+                    "use": "time_series",
+                    "time": name,
+                    "folds": FOLDS,
+                },
+            )
     for name in shared:
         assert test is not None
         if _has_new_groups(train[name], test[name]):

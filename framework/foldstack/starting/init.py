@@ -20,6 +20,8 @@ from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import validate_part
 from foldstack.registry import Registry
 from foldstack.running.checks import check_target
+from foldstack.running.options import Options
+from foldstack.running.run import check_recipe
 from foldstack.starting import portfolio
 from foldstack.starting.columns import profile
 from foldstack.starting.folds import choose_folds
@@ -45,6 +47,11 @@ def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str
         raise InputError(f"{out} exists. Name another file with --out, or replace it with --force.")
     with replacing(out) as draft:
         draft.write_bytes(text.encode())
+    try:
+        with tempfile.TemporaryDirectory(prefix="foldstack-") as scratch:
+            check_recipe(RecipeSource.read(out), Options(cache=Path(scratch), jobs=1))
+    except InputError as error:
+        raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
     return [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
 
 

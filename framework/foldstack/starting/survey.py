@@ -21,7 +21,8 @@ from foldstack.tables.sources import Sources
 TABLE = re.compile(
     r"\.(csv|tsv|txt|dat|parquet|pq|feather|arrow|xlsx?|ods|zip|gz|bz2|xz|zst)$", re.I
 )
-ROLES = {"sample": r"sample|submi", "train": r"train", "test": r"test"}
+# A file has the role of the first word that its name holds.
+ROLES = {"submi": "sample", "train": "train", "test": "test", "sample": "sample"}
 MOST_GUESSED_CLASSES = 20
 
 
@@ -95,7 +96,7 @@ def _file(folder: Path, role: str, hints: Hints) -> str | None:
     found = [
         n
         for n in names
-        if role == next((r for r, words in ROLES.items() if re.search(words, n, re.I)), None)
+        if role == next((own for word, own in ROLES.items() if word in n.casefold()), None)
     ]
     plain = [name for name in found if loose(name.partition(".")[0]) in (role, "samplesubmission")]
     if len(found := plain or found) > 1:
@@ -122,6 +123,11 @@ def _target(hints: Hints, train: Table, test: Table | None, sample: Table | None
         [name for name in unknown if len(outputs) == train.frame[name].nunique() > 1],
         [name for name in unknown if name not in test.frame or test.frame[name].isna().all()],
     )
+    if len(clues[0]) > 1:
+        raise InputError(
+            f"The sample asks for {', '.join(clues[0])}, but a recipe predicts one target. Name "
+            "one with --target, and give --sample a file with only that column and the id."
+        )
     if found := next((each for each in clues if len(each) == 1), None):
         return str(found[0])
     choice = (
@@ -143,6 +149,11 @@ def _task(
     of_classes: Task = "binary" if levels <= 2 else "multiclass"
     tasks = registry.find(metric, "metric").tasks if metric else Metric.tasks
     per_class = sample is not None and len(sample.frame.columns) > 2
+    if not numeric and levels > max(MOST_GUESSED_CLASSES, len(column) / 2):
+        raise InputError(
+            f'The target "{column.name}" is text, such as "{column.iloc[0]}", and seldom repeats. '
+            "If it is a number, take the unit out in the file. If these are classes, give --task."
+        )
     if "regression" not in tasks or not numeric:
         return of_classes
     if of_classes not in tasks:

@@ -57,8 +57,8 @@ def assemble_training(
         [len(table.frame) for table in tables[: len(data.train)]], frame
     ):
         notes.append(
-            f"Warning: {repeats:,} training rows also stand in an earlier training file. Unless that "
-            "is chance, models are scored on rows that they learned: set data.drop_duplicates."
+            f"Warning: {repeats:,} training rows also stand in an earlier training file. Unless "
+            "that is chance, models are scored on rows that they learned: set data.drop_duplicates."
         )
     with at("data"):
         if data.mirror:

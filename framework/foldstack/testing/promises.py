@@ -90,10 +90,11 @@ def check_fit_and_apply(
         restored = cloudpickle.loads(cloudpickle.dumps(learned))
         require(alike(apply(restored, test), expected), "The copy gives other results.")
     with promise("treats each row by itself"):
-        everyone = np.arange(len(test))
-        for chunk in (everyone[:1], everyone[-1:], everyone[::-2]) if row_by_row else ():
-            require(
-                alike(apply(learned, test.take(chunk)), expected.iloc[chunk], 1e-5),
-                "A row's result depends on the rows that come with it. Learn figures in `fit`, "
-                "and match levels by value, not by code.",
-            )
+        for rows in (test, train) if row_by_row else ():
+            everyone, together = np.arange(len(rows)), pd.DataFrame(apply(learned, rows))
+            for chunk in (everyone[:1], everyone[-1:], everyone[::-2]):
+                require(
+                    alike(apply(learned, rows.take(chunk)), together.iloc[chunk], 1e-5),
+                    "A row's result depends on the rows that come with it. Learn figures in "
+                    "`fit`, and match levels by value, not by code.",
+                )

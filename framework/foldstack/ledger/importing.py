@@ -1,4 +1,4 @@
-"""Folds and predictions as plain tables, to send to a teammate or to take from one."""
+"""Matches a teammate's tables of predictions to the rows of a run."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +10,6 @@ from foldstack.api.columns import as_number, as_text, find_column, kind_of, loos
 from foldstack.api.component import Array
 from foldstack.api.target import Target
 from foldstack.errors import InputError, PluginError
-from foldstack.files import replacing
 from foldstack.fitting.trained import checked
 from foldstack.ledger.blending import Ingredient
 from foldstack.ledger.matching import check_folds, lines_of
@@ -18,62 +17,10 @@ from foldstack.ledger.stored import StoredPredictions
 from foldstack.outputs import names
 from foldstack.reading import Source, Table, read_tables
 from foldstack.scoring.judge import spread_out
-from foldstack.scoring.problem import goes_forward
 from foldstack.stacking.stack import STACK
 from foldstack.tables.frames import require
 from foldstack.tables.labels import find_label
 from foldstack.tables.layout import Form
-
-
-def cautions(stored: StoredPredictions) -> list[str]:
-    """What a column of folds cannot say about the rows that each fold may learn from."""
-    found = []
-    if goes_forward(stored.splits):
-        found.append(
-            "Warning: these folds go forward in time. Predictions for them are honest only if each "
-            "fold learned from earlier rows alone. `cv: given` does not: use the same time_series."
-        )
-    if stored.rows["holdout"].any():
-        found.append(
-            "Warning: the holdout's rows have no fold. A model that learns from them has no "
-            "holdout score, and neither has a blend with it."
-        )
-    return found
-
-
-def export_run(stored: StoredPredictions, folder: Path) -> list[Path]:
-    def predictions(file: str, scenario: str = "") -> dict[str, Array]:
-        return {
-            column: values
-            for model in stored.base_models
-            for column, values in zip(
-                names.column_names(model, stored.target),
-                stored.of(model, file, scenario).T,
-                strict=True,
-            )
-        }
-
-    folds = stored.rows[[name for name in ("id", "row", "fold") if name in stored.rows]]
-    folds = folds.assign(fold=folds["fold"].astype("Int64").mask(folds["fold"] < 0))
-    tables = {
-        "folds.csv": folds,
-        "oof.csv": folds.join(pd.DataFrame(predictions(names.OUT_OF_FOLD))),
-    }
-    if form := stored.form:
-        ids = {} if form.ids is None else {"id": form.ids}
-        scenarios = {
-            cell.scenario and name: cell.scenario for name, cell in form.layout.cells.items()
-        }
-        tables["test_predictions.csv"] = pd.concat(
-            pd.DataFrame(
-                ids | ({"scenario": column} if column else {}) | predictions(names.TEST, scenario)
-            )
-            for column, scenario in scenarios.items()
-        )
-    for name, table in tables.items():
-        with replacing(folder / name) as draft:
-            table.to_csv(draft, index=False)
-    return [folder / name for name in tables]
 
 
 def import_predictions(
