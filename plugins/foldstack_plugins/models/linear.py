@@ -1,6 +1,6 @@
 """Linear models."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, ClassVar
 
 from foldstack.api import CLASS_TASKS, FitContext, Task
@@ -31,6 +31,10 @@ class Logistic(ScikitModel):
         from sklearn.linear_model import LogisticRegression
 
         return LogisticRegression
+
+    def known_params(self, context: FitContext) -> Collection[str]:
+        # scikit-learn 1.10 dropped n_jobs. It is never passed on, so older recipes still run.
+        return {*super().known_params(context), "n_jobs"}
 
     def rehearse(self, context: FitContext) -> None:
         # Only a fit tells whether the solver suits the penalty and the number of classes.
