@@ -63,8 +63,8 @@ def test_a_local_run_logs_plain_lines_and_opens_no_port(tmp_path):
     for line in process.stderr:
         log += line
         if "fitted" in line and sockets is None:
-            family = [process, *process.children(recursive=True)]
-            sockets = [found for each in family for found in each.net_connections("inet")]
+            family = {each.pid for each in [process, *process.children(recursive=True)]}
+            sockets = [each for each in psutil.net_connections("inet") if each.pid in family]
     assert process.wait() == 0
     assert sockets == []
     assert log.count("fitted model") == 6

@@ -132,7 +132,7 @@ class Recipe(Settings):
     )
     meta: Combiner | None = Field(None, description="By default, weights fitted to the metric.")
     postprocess: list[UsesPostProcessor] = Field([], description="Applied to the stack, in order.")
-    submission: Submission = Field(Submission.model_construct(), description="The file to hand in.")
+    submission: Submission = Field(Submission(), description="The file to hand in.")
     keep_models: bool = Field(True, description="Keep fitted models, for `foldstack predict`.")
     device: Device = Field("cpu", description="Where models that can use a GPU are fitted.")
 
