@@ -34,8 +34,8 @@ class Settings(BaseModel):
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
         super().__pydantic_init_subclass__(**kwargs)
         # A class that cannot be imported is pickled whole, and older versions of pydantic cannot
-        # unpickle one whose schema is still to be built.
-        has_spec = getattr(sys.modules.get(cls.__module__), "__spec__", None)
+        # unpickle one whose schema is still to be built. They also pickle this method's locals.
+        has_spec = getattr(sys.modules.get(cls.__module__), "__spec__", None) is not None
         if not has_spec or cls.__module__ == "__main__" or "<locals>" in cls.__qualname__:
             cls.model_rebuild(raise_errors=False)
 
