@@ -86,8 +86,12 @@ class Data(Shaping):
 class Submission(Settings):
     """The file to hand in."""
 
-    sample: str | None = Field(None, description="Gives the header, the ids and their order.")
-    decimals: int | None = Field(None, ge=0, le=15, description="Round numbers to this many.")
+    sample: str | None = Field(
+        default=None, description="Gives the header, the ids and their order."
+    )
+    decimals: int | None = Field(
+        default=None, ge=0, le=15, description="Round numbers to this many."
+    )
     columns: dict[str, dict[str, bool | int | float | str | datetime | date]] = Field(
-        {}, description="Predict each row once per output column, with these values set."
+        default={}, description="Predict each row once per output column, with these values set."
     )
