@@ -1,6 +1,6 @@
 import sys
 
-from foldstack.cli import main
+from foldstack.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

@@ -1,5 +1,6 @@
 """The command line. It imports a command's code only when that command runs."""
 
+import gc
 import sys
 import time
 from collections.abc import Sequence
@@ -9,6 +10,16 @@ from foldstack.cli.arguments import parser
 from foldstack.errors import InputError, RunError
 
 INTERRUPTED = 130
+# Imports make many objects and no garbage, and go faster if it is looked for less often.
+YOUNG_OBJECTS = 50_000
+
+
+def program() -> int:
+    """`main` for a process that does nothing else."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    status = main()
+    gc.freeze()  # Spares the exit a search for garbage through every library.
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,7 +7,7 @@ from foldstack.api.component import Task
 from foldstack.starting.columns import Explained, Profile
 
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
-SMALL_ROWS, LARGE_ROWS = 4000, 100_000
+SMALL_ROWS, MEDIUM_ROWS, LARGE_ROWS = 4000, 30_000, 100_000
 FEWEST_ROWS_TO_STOP_A_NETWORK = 200
 ABSOLUTE = {"lightgbm": {"objective": "l1"}, "catboost": {"loss_function": "MAE"}}
 LOSSES = {"mae": ABSOLUTE, "median_error": ABSOLUTE, "mape": {"lightgbm": {"objective": "mape"}}}
@@ -59,7 +59,10 @@ def _crossing(found: Profile, outputs: int) -> list[Explained]:
 
 def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str, dict[str, Any]]:
     small, large = found.rows < SMALL_ROWS, found.rows > LARGE_ROWS
-    pace, leaf = 0.03 if small else 0.12 if large else 0.06, 5 if small else 20
+    # More rows can bear more trees than there is time to predict with, so each must do more.
+    medium = found.rows > MEDIUM_ROWS and "crossed" not in sets
+    pace, leaf = 0.03 if small else 0.1 if medium or large else 0.06, 5 if small else 20
+    growth = 4 if large else 2 if medium else 1
     width = max(1, len(found.numbers) + len(found.categories))
 
     def entry(use: str, features: str, **params: Any) -> dict[str, Any]:
@@ -67,7 +70,7 @@ def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str
         return {"use": use, **own, "params": params | LOSSES.get(metric, {}).get(use, {})}
 
     def lightgbm(features: str, leaves: int, columns: float, **params: Any) -> dict[str, Any]:
-        shape = {"num_leaves": leaves, "feature_fraction": columns, "min_data": leaf}
+        shape = {"num_leaves": leaves * growth, "feature_fraction": columns, "min_data": leaf}
         return entry("lightgbm", features, **({"learning_rate": pace} | shape | params))
 
     def linear(features: str, penalty: int) -> dict[str, Any]:

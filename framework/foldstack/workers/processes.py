@@ -1,6 +1,7 @@
 """Long-lived local worker processes. They share the store with the main process, and no port."""
 
 import asyncio
+import gc
 import os
 import signal
 import threading
@@ -76,7 +77,11 @@ def _start(parent: int, libraries: list[str]) -> None:
     loky.process_executor._USE_PSUTIL = False
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    # Modules live to the end, so searching them for garbage only slows imports and fits.
+    gc.disable()
     preload(["foldstack.fitting.task", *libraries])
+    gc.freeze()
+    gc.enable()
 
 
 def _exit_with(parent: int) -> None:

@@ -13,6 +13,8 @@ from foldstack_plugins.models.library import LibraryModel, toy_sample
 
 MOST_TREES = 10_000
 LEAST_PATIENCE = 50
+# A fit crawls if the last quarter of its trees gained less than these shares of both.
+TREES_BEFORE_CRAWL, CRAWL_OF_LOSS, CRAWL_OF_GAIN = 500, 0.002, 0.02
 
 
 @dataclass
@@ -30,7 +32,17 @@ class Watch:
         if self.losses[-1] < self.losses[self.best]:
             self.best = len(self.losses) - 1
         patience = self.patience or max(LEAST_PATIENCE, self.best // 4)
+        if self.patience is None and self._crawls():
+            return True
         return len(self.losses) - 1 - self.best >= patience
+
+    def _crawls(self) -> bool:
+        """Thousands of trees that gain next to nothing would still have to predict every row."""
+        if len(self.losses) < TREES_BEFORE_CRAWL:
+            return False
+        first, last = self.losses[0], self.losses[self.best]
+        gain = self.losses[len(self.losses) * 3 // 4] - last
+        return gain < min(CRAWL_OF_LOSS * abs(last), CRAWL_OF_GAIN * (first - last))
 
 
 @dataclass(frozen=True)
