@@ -168,3 +168,12 @@ def test_a_constant_category_gives_the_class_shares(model):
     wrapper = model(params={"n_estimators": 60, "learning_rate": 0.3})
     fitted = wrapper.fit(train, context("binary", categorical={0: 1}))
     assert_allclose(wrapper.predict(fitted, np.float32([[0], [np.nan]]))[:, 1], 0.25, atol=0.03)
+
+
+@pytest.mark.parametrize(("patience", "rounds"), [(None, 500), (50, 2000)])
+def test_a_crawling_fit_stops_unless_a_patience_is_given(patience, rounds):
+    watch = Watch(None, patience)
+    for tree in range(2000):
+        if watch.stalled(1 + 0.9**tree - tree * 1e-7, greater_is_better=False):
+            break
+    assert len(watch.losses) == rounds
