@@ -26,7 +26,7 @@ def show(browser, tmp_path):
     page, file = browser.new_page(offline=True), tmp_path / "report.html"
     complaints, requests = [], []
     page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
+    page.on("pageerror", lambda event: complaints.append(event))
     page.on("request", lambda request: requests.append(request.url))
 
     def opened(run):
