@@ -26,7 +26,7 @@ from foldstack.api.component import (
     Task,
     hookimpl,
 )
-from foldstack.api.formula import Formula
+from foldstack.api.formula import Formula, FormulaText
 from foldstack.api.inputs import Inputs
 from foldstack.api.levels import Levels, distinct, positions
 from foldstack.api.metric import Metric, TargetTransform
@@ -59,6 +59,7 @@ __all__ = [
     "Encoder",
     "FitContext",
     "Formula",
+    "FormulaText",
     "InputError",
     "InputForm",
     "Inputs",

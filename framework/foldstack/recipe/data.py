@@ -3,12 +3,11 @@
 from datetime import date, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from foldstack.api.columns import Names, as_list
 from foldstack.api.component import Settings
-from foldstack.api.formula import Formula
-from foldstack.errors import InputError
+from foldstack.api.formula import FormulaText
 from foldstack.reading import ReadOptions
 
 Aggregate = Literal[
@@ -16,21 +15,10 @@ Aggregate = Literal[
 ]
 
 
-def _parses(text: str) -> str:
-    try:
-        Formula(text)
-    except InputError as error:
-        raise ValueError(error.message) from None
-    return text
-
-
 def _same_names(keys: Any) -> Any:
     if isinstance(keys, dict) or not all(isinstance(key, str | int) for key in as_list(keys)):
         return keys
     return {key: key for key in as_list(keys)}
-
-
-FormulaText = Annotated[str, AfterValidator(_parses)]
 
 
 class Mirror(Settings):

@@ -57,13 +57,8 @@ async def measure_drift(setup: Setup, workers: Workers) -> dict[str, Any] | None
     dataset, columns, store = setup.dataset, setup.features.scope.features, workers.store
     if not (dataset.test and columns):
         return None
-    model, metric = (
-        build(*each)
-        for each in (
-            (MODEL, Reading(setup.registry), "model"),
-            ("auc", Reading(setup.registry), "metric"),
-        )
-    )
+    reading = Reading(setup.registry)
+    model, metric = build(MODEL, reading, "model"), build("auc", reading, "metric")
     assert isinstance(model, Model) and isinstance(metric, Metric)
     key = key_of("drift", dataset.key, columns, model)
     if not store.has(key):

@@ -1,7 +1,7 @@
 """Fits the whole stack, level by level, or finds it in the store."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -97,7 +97,7 @@ async def fit_stack(
     stacking: Stacking = store.load(key)
     columns = {name: each.honest for name, each in base.items()} | stacking.out_of_fold.columns
     whole = Stacked(columns, stacking.out_of_fold.final)
-    return Stacking(key, stacking.stack, whole, stacking.interval, stacking.chosen, stacking.trials)
+    return replace(stacking, out_of_fold=whole)
 
 
 async def _fit(

@@ -1,22 +1,13 @@
 """Columns defined by formulas."""
 
 from collections.abc import Iterable
-from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from foldstack.api import Formula, InputError, NewColumns, Step, find_column
+from foldstack.api import Formula, FormulaText, InputError, NewColumns, Step, find_column
 from foldstack_plugins.steps.making import limit_columns
-
-
-def _allowed(text: str) -> str:
-    try:
-        Formula(text)
-    except InputError as error:
-        raise ValueError(error.message) from None
-    return text
 
 
 class Formulas(Step):
@@ -24,9 +15,7 @@ class Formulas(Step):
 
     name = "formula"
 
-    define: dict[str, Annotated[str, AfterValidator(_allowed)]] = Field(
-        description="Each new column's name and its formula."
-    )
+    define: dict[str, FormulaText] = Field(description="Each new column's name and its formula.")
 
     def reads(self) -> Iterable[str]:
         return list(self._first_readers())

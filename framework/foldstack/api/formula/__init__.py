@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import AfterValidator
 
 from foldstack.api.columns import find_column
 from foldstack.api.formula.syntax import MAX_LENGTH, Apply, parse, quote
@@ -67,3 +68,15 @@ def _read(name: str, rows: pd.DataFrame, defined: Mapping[str, pd.Series]) -> Va
     if (found := find_column(name, known)) is None:
         raise InputError(f'There is no column "{name}".{did_you_mean(name, known)}')
     return Value.of_column(defined[found] if found in defined else rows[found])
+
+
+def _parses(text: str) -> str:
+    try:
+        Formula(text)
+    except InputError as error:
+        raise ValueError(error.message) from None
+    return text
+
+
+FormulaText = Annotated[str, AfterValidator(_parses)]
+"""A field that holds a formula, which is checked when the recipe is read."""
