@@ -1,10 +1,14 @@
 import asyncio
+import signal
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 from foldstack.store.entries import Store
 from foldstack.workers.pool import Workers, turn
 from foldstack.workers.task import Task
+from foldstack.workers.waiting import all_of, finish
 
 
 @dataclass
@@ -72,3 +76,19 @@ def test_once_their_lengths_are_known_long_tasks_go_first():
 def test_a_lower_turn_goes_first():
     workers = watch(Watched(1), [Nap("c"), Nap("a"), Nap("b")], turns=[3, 1, 2])
     assert [label for label, _ in workers.started] == ["a", "b", "c"]
+
+
+def test_ctrl_c_in_the_middle_of_handing_out_cores(caplog):
+    class Interrupted(Watched):
+        def _has_memory_for(self, task):
+            signal.raise_signal(signal.SIGINT)
+            return True
+
+    workers = Interrupted(2)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            finish(all_of(map(workers.run, [Nap()] * 2)))
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert not caplog.records

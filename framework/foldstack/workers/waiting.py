@@ -26,7 +26,16 @@ def finish(work: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _in_thread(work)
-    return asyncio.run(work)
+    return asyncio.run(_interruptible(work))
+
+
+async def _interruptible(work: Coroutine[Any, Any, T]) -> T:
+    """Ctrl-C cancels amid any line of code. This passes that on between two steps of the loop."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        task.cancel()
 
 
 def _in_thread(work: Coroutine[Any, Any, T]) -> T:
