@@ -15,6 +15,8 @@ FLOAT32_EXACT = 2**24
 ONE_HOT_LEVELS = 100
 # A block of this many cells stays in the processor's cache while it is transposed.
 BLOCK_CELLS = 2**18
+# Rows whose length is a power of two evict each other from that cache.
+PADDING = 16
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,8 @@ class Inputs:
             return rows[self.columns]
         vectors = [vector for name in self.columns for vector in self._vectors(name, rows[name])]
         X = np.empty((len(rows), len(vectors)), np.float64 if self.form == "scaled" else np.float32)
-        height = max(2048, BLOCK_CELLS // max(1, len(vectors)))
-        block = np.empty((len(vectors), min(height, len(rows))), X.dtype)
+        height = max(4096, BLOCK_CELLS // max(1, len(vectors)))
+        block = np.empty((len(vectors), min(height, len(rows)) + PADDING), X.dtype)
         for start in range(0, len(rows), height):
             part = X[start : start + height]
             for place, vector in enumerate(vectors):

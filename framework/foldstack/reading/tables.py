@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pandas as pd
-import pyarrow as pa
 
 from foldstack.api import Kind, find_column
 from foldstack.errors import InputError, did_you_mean
+from foldstack.memory import release_freed_memory
 from foldstack.reading.column import Column
 from foldstack.reading.files import open_cells
 from foldstack.reading.header import INDEX_NAMES, checked_names, positions_of, respelled
@@ -49,7 +49,7 @@ def read_tables(
         settlement = Settlement(columns, {**stated, **(like or {})})
         tables = [finished(draft, settlement) for draft in drafts]
     note_lookalikes(tables)
-    pa.default_memory_pool().release_unused()
+    release_freed_memory()
     return tables
 
 

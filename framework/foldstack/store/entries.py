@@ -11,7 +11,6 @@ from errno import EINVAL, ENOENT
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-import cloudpickle
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,6 +18,7 @@ import pyarrow.parquet as pq
 from foldstack.api.component import Array
 from foldstack.errors import RunError
 from foldstack.files import replacing
+from foldstack.store import pickling
 
 FORMAT = 1
 REMEMBERED_BYTES = 160 * 2**20
@@ -79,14 +79,17 @@ class Store:
             self._remembered.move_to_end(key)
             return self._remembered[key][0]
         with self._open(key) as archive:
-            is_predictions = PREDICTIONS in archive.namelist()
-            # Read whole, so that the checksum is verified before anything is unpickled.
-            raw = archive.read(PREDICTIONS if is_predictions else OBJECT)
-        if is_predictions:
-            table = pq.ParquetFile(pa.BufferReader(raw)).read(use_threads=False)
-            return np.column_stack([column.to_numpy() for column in table.columns])
+            if PREDICTIONS in archive.namelist():
+                table = pq.ParquetFile(pa.BufferReader(archive.read(PREDICTIONS)))
+                columns = table.read(use_threads=False).columns
+                return np.column_stack([column.to_numpy() for column in columns])
+            # Checksums are verified before anything is unpickled.
+            if spans := json.loads(archive.read(FACTS)).get("spans", ()):
+                raw, *arrays = pickling.read(self.path(key), spans, archive.getinfo(OBJECT).CRC)
+            else:
+                raw, arrays = memoryview(archive.read(OBJECT)), []
         try:
-            value = pickle.loads(raw)
+            value = pickle.loads(raw, buffers=arrays)
         except MemoryError:
             raise
         except Exception as error:
@@ -94,21 +97,23 @@ class Store:
             path = self.path(key)
             self.discard(key)
             raise MissingEntry(f"{path} does not load: {error!r}.") from None
-        self._remembered[key] = value, len(raw)
+        if not pickling.is_mapped(spans):  # Mapping it again costs next to nothing.
+            self._remembered[key] = value, sum(map(len, [raw, *arrays]))
         while sum(size for _, size in self._remembered.values()) > REMEMBERED_BYTES:
             self._remembered.popitem(last=False)
         return value
 
     def save(self, key: str, value: Any, parts: Iterable[str] = (), **facts: Any) -> None:
         """`parts` are entries without which this one is of no use."""
-        with self._writing(key, OBJECT, parts, facts) as member:
-            cloudpickle.dump(value, _ByteWriter(member), protocol=5)
+        with self._writing(key, OBJECT, parts, facts) as (member, start):
+            if len(spans := pickling.dump(value, member, start)) > 1:
+                facts["spans"] = spans
 
     def save_predictions(self, key: str, predictions: Array) -> None:
         table = pa.table({str(output): values for output, values in enumerate(predictions.T)})
         buffer = io.BytesIO()
         pq.write_table(table, buffer, compression="none", use_dictionary=False)
-        with self._writing(key, PREDICTIONS, (), {}) as member:
+        with self._writing(key, PREDICTIONS, (), {}) as (member, _):
             member.write(buffer.getbuffer())
 
     def cached(
@@ -146,24 +151,19 @@ class Store:
     @contextmanager
     def _writing(
         self, key: str, name: str, parts: Iterable[str], facts: dict[str, Any]
-    ) -> Iterator[IO[bytes]]:
+    ) -> Iterator[tuple[IO[bytes], int]]:
+        """The member to write, and its place in the file. `facts` may be added to meanwhile."""
         self.used.add(key)
-        about = {"format": FORMAT, "key": key, "parts": list(parts), **facts}
-        with replacing(entry_path(self.root, key)) as draft, zipfile.ZipFile(draft, "w") as archive:
-            archive.writestr(FACTS, json.dumps(about))
+        with (
+            replacing(entry_path(self.root, key)) as draft,
+            draft.open("wb") as file,
+            zipfile.ZipFile(file, "w") as archive,
+        ):
             with archive.open(name, "w", force_zip64=True) as member:
-                yield member
+                yield member, file.tell()
+            about = {"format": FORMAT, "key": key, "parts": list(parts), **facts}
+            archive.writestr(FACTS, json.dumps(about))
 
 
 def entry_path(root: Path, key: str) -> Path:
     return root / "entries" / key[:2] / f"{key}.zip"
-
-
-class _ByteWriter:
-    """Hands on pickle's array buffers as flat bytes, which is all that a zip member can count."""
-
-    def __init__(self, member: IO[bytes]) -> None:
-        self.member = member
-
-    def write(self, data: Any) -> int:
-        return self.member.write(data.raw() if isinstance(data, pickle.PickleBuffer) else data)

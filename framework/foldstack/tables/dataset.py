@@ -8,6 +8,7 @@ from foldstack.api.columns import Kind, find_column, kind_of
 from foldstack.api.component import Array
 from foldstack.api.step import Step
 from foldstack.errors import InputError, Mistakes, at
+from foldstack.memory import release_freed_memory
 from foldstack.reading import Table
 from foldstack.recipe.schema import Recipe
 from foldstack.store.keys import key_of
@@ -60,7 +61,9 @@ class Dataset:
 
 def load_dataset(recipe: Recipe, sources: Sources) -> Dataset:
     key = dataset_key(recipe, sources)
-    return sources.store.cached(key, lambda: _assemble(key, recipe, sources), Dataset.parts)
+    dataset = sources.store.cached(key, lambda: _assemble(key, recipe, sources), Dataset.parts)
+    release_freed_memory()
+    return dataset
 
 
 def dataset_key(recipe: Recipe, sources: Sources) -> str:

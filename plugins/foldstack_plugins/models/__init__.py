@@ -4,10 +4,11 @@ from foldstack.api import Component, hookimpl
 from foldstack_plugins.models.adaboost import AdaBoost
 from foldstack_plugins.models.catboost import CatBoost
 from foldstack_plugins.models.estimator import Estimator
+from foldstack_plugins.models.forests import ExtraTrees, RandomForest
 from foldstack_plugins.models.lightgbm import LightGBM
 from foldstack_plugins.models.linear import Logistic, Ridge
 from foldstack_plugins.models.nonlinear import KNN, MLP, SVM
-from foldstack_plugins.models.trees import DecisionTree, ExtraTrees, GradientBoosting, RandomForest
+from foldstack_plugins.models.trees import DecisionTree, GradientBoosting
 from foldstack_plugins.models.xgboost import XGBoost
 
 

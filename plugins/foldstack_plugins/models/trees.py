@@ -1,18 +1,15 @@
-"""scikit-learn's decision tree, forests and gradient boosting."""
+"""scikit-learn's decision tree and gradient boosting."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from foldstack.api import Array, FitContext, InputForm, Sample, Task, TreeEnsemble
+from foldstack.api import Array, InputForm, Task, TreeEnsemble
 from foldstack_plugins.models.scikit import ScikitModel
 
 # A block of this many cells stays in the processor's cache while all trees read it.
 BLOCK_CELLS = 2**17
-# From this many trees on, sorting the rows saves more than it costs.
-TREES_WORTH_SORTING = 20
 
 
 def tree_input(X: Array, fitted: Any) -> Array:
@@ -52,66 +49,6 @@ class DecisionTree(TreeModel):
 class ScikitEnsemble(TreeModel, TreeEnsemble):
     def trees(self) -> int:
         return int(super().trees() or self.learner("regression")().n_estimators)
-
-
-class Forest(ScikitEnsemble):
-    threaded: ClassVar[bool] = True
-    space: ClassVar[Mapping[str, Any]] = {
-        "max_features": {"low": 0.1, "high": 1.0},
-        "min_samples_leaf": {"low": 1, "high": 50, "log": True},
-        "max_depth": [None, 8, 16],
-    }
-
-    def build(self, context: FitContext) -> Any:
-        return super().build(context).set_params(n_jobs=context.threads)
-
-    def fit(self, train: Sample, context: FitContext) -> Any:
-        # A split reads one column at a time. That makes the fit 5 to 10% faster.
-        by_column = replace(train, X=np.asfortranarray(train.X))
-        return super().fit(by_column, context).set_params(n_jobs=None)
-
-    def predict(self, fitted: Any, X: Any) -> Array:
-        return self.predict_stages(fitted, X, [len(fitted.estimators_)])[0]
-
-    def predict_stages(self, fitted: Any, X: Any, counts: Sequence[int]) -> list[Array]:
-        trees = [estimator.tree_ for estimator in fitted.estimators_]
-        counts = [min(count, len(trees)) for count in counts]
-        stages = np.empty((len(counts), len(X), getattr(fitted, "n_classes_", 1)))
-        X, order = tree_input(X, fitted), None
-        if max(counts, default=0) >= TREES_WORTH_SORTING:
-            # Rows that are close in one tree take like paths in the others, which is faster.
-            order = np.argsort(trees[0].apply(X))
-        for part in row_blocks(X, trees[0]):
-            rows = part if order is None else order[part]
-            block = X[rows]
-            total = np.zeros((len(block), stages.shape[2]))
-            for stage, done, count in zip(stages, [0, *counts], counts, strict=False):
-                for tree in trees[done:count]:
-                    total += tree.predict(block)
-                stage[rows] = total / count
-        return list(stages if hasattr(fitted, "n_classes_") else stages[..., 0])
-
-
-class RandomForest(Forest):
-    """scikit-learn's random forest."""
-
-    name: ClassVar[str] = "random_forest"
-
-    def learner(self, task: Task) -> Any:
-        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
-        return RandomForestRegressor if task == "regression" else RandomForestClassifier
-
-
-class ExtraTrees(Forest):
-    """scikit-learn's forest of extremely randomised trees."""
-
-    name: ClassVar[str] = "extra_trees"
-
-    def learner(self, task: Task) -> Any:
-        from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
-
-        return ExtraTreesRegressor if task == "regression" else ExtraTreesClassifier
 
 
 class GradientBoosting(ScikitEnsemble):

@@ -1,0 +1,76 @@
+"""Pickles whose large arrays lie in the file as they lie in memory, so processes can share them."""
+
+import mmap
+import os
+import pickle
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+
+import cloudpickle
+
+SMALLEST_SHARED_ARRAY = 2**16
+# Each mapping holds a file open, so only a few may be alive at once.
+SMALLEST_MAPPED_FILE = 2**22
+ALIGNMENT = 64
+
+Span = tuple[int, int]
+
+
+def dump(value: Any, member: IO[bytes], start: int) -> list[Span]:
+    """Write at `start` of a file. Returns where in it the pickle lies, and then each array."""
+    arrays: list[memoryview] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        if (raw := buffer.raw()).nbytes < SMALLEST_SHARED_ARRAY:
+            return True
+        arrays.append(raw)
+        return False
+
+    writer = _Writer(member, start)
+    cloudpickle.dump(value, writer, protocol=5, buffer_callback=stays_inside)
+    spans = [(start, writer.position)]
+    for array in arrays:
+        writer.write(bytes(-writer.position % ALIGNMENT))
+        spans.append((writer.position, writer.position + array.nbytes))
+        writer.write(array)
+    return spans
+
+
+def is_mapped(spans: Sequence[Span]) -> bool:
+    # Windows can neither replace nor remove a file that some process has mapped.
+    return os.name != "nt" and sum(end - start for start, end in spans[1:]) >= SMALLEST_MAPPED_FILE
+
+
+def read(path: Path, spans: Sequence[Span], checksum: int) -> list[memoryview]:
+    """The bytes of each span, verified. A change to them stays within this process."""
+    with path.open("rb") as file:
+        status = os.fstat(file.fileno())
+        if is_mapped(spans):
+            whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+        else:
+            file.readinto(whole := memoryview(bytearray(status.st_size)))
+    verified = _verified(path, status.st_ino, status.st_ctime_ns) if is_mapped(spans) else set()
+    if checksum not in verified and zlib.crc32(whole[spans[0][0] : spans[-1][1]]) != checksum:
+        raise ValueError("The checksum differs.")
+    verified.add(checksum)
+    return [whole[start:end] for start, end in spans]
+
+
+@lru_cache(maxsize=4096)
+def _verified(*state_of_file: object) -> set[int]:
+    return set()
+
+
+class _Writer:
+    """Hands on pickle's array buffers as flat bytes, which is all that a zip member can count."""
+
+    def __init__(self, member: IO[bytes], position: int) -> None:
+        self.member, self.position = member, position
+
+    def write(self, data: Any) -> None:
+        self.position += self.member.write(
+            data.raw() if isinstance(data, pickle.PickleBuffer) else data
+        )
