@@ -71,7 +71,7 @@ class Forest(ScikitEnsemble):
             order = np.argsort(trees[0].apply(X))
         for part in row_blocks(X, trees[0]):
             rows = part if order is None else order[part]
-            block = X[rows]
+            block = X[part] if order is None else X.take(rows, axis=0)
             total = np.zeros((len(block), stages.shape[2]))
             for stage, done, count in zip(stages, [0, *counts], counts, strict=False):
                 for tree in trees[done:count]:
