@@ -1,33 +1,22 @@
 """How each component's time grows with the table: components.py [--most-rows N]
 
 Steps, meta-learners and metrics are timed at 1,000, 100,000 and 1,000,000 rows, and steps also at
-5,000 columns. Models are timed on 100,000 rows beside a direct call of their library.
+5,000 columns.
 """
 
 import argparse
-import time
 import warnings
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from catboost import CatBoostRegressor
-from lightgbm import LGBMRegressor
-from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeRegressor
+from measuring import seconds
 from threadpoolctl import threadpool_limits
-from xgboost import XGBRegressor
 
-from foldstack.api import FitContext, StackContext, Target
+from foldstack.api import StackContext
 from foldstack.features.fitting import Fitting, PlacedStep, Rules
-from foldstack.fitting.trained import Lesson, Trained
 from foldstack.folds.structure import Structure
 from foldstack.registry import Registry
-from foldstack.scoring.scale import Scale
 from foldstack.testing.examples import MODELS, example_rows, examples_for
 
 REGISTRY = Registry()
@@ -59,28 +48,6 @@ WIDE_STEPS = (
     "target_mean",
     "select",
 )
-FOREST = {"n_estimators": 10, "max_depth": 10}
-DIRECT = {
-    "lightgbm": ({"n_estimators": 100}, partial(LGBMRegressor, n_jobs=1, verbose=-1)),
-    "xgboost": ({"n_estimators": 100}, partial(XGBRegressor, n_jobs=1)),
-    "catboost": (
-        {"iterations": 100},
-        partial(CatBoostRegressor, thread_count=1, verbose=0, allow_writing_files=False),
-    ),
-    "random_forest": (FOREST, RandomForestRegressor),
-    "extra_trees": (FOREST, ExtraTreesRegressor),
-    "decision_tree": ({"max_depth": 10}, DecisionTreeRegressor),
-    "ridge": (
-        {},
-        lambda: make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), Ridge()),
-    ),
-}
-
-
-def seconds(work) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
 
 
 def run_step(step, rows, target):
@@ -126,28 +93,9 @@ def growth(sizes: list[int]) -> None:
         print(f"| {kind} {name} |", *(f"{each:.3f} |" for each in times), flush=True)
 
 
-def overhead(count: int) -> None:
-    random = np.random.default_rng(0)
-    rows = pd.DataFrame(random.normal(size=(count, 20))).add_prefix("x")
-    y = (rows["x0"] * rows["x1"] + rows["x2"]).to_numpy() + random.normal(size=count)
-
-    def wrapped(model):
-        lesson = Lesson(rows, Target(y, "regression"))
-        Trained.learn(model, Scale(), FitContext("regression"), lesson, None).predict(rows, [None])
-
-    def direct(learner):
-        learner.fit(rows, y).predict(rows)
-
-    print("| Model | Wrapped | Direct |")
-    for name, (params, learner) in DIRECT.items():
-        ours = seconds(partial(wrapped, REGISTRY.find(name, "model")(params=params)))
-        print(f"| {name} | {ours:.2f} | {seconds(partial(direct, learner(**params))):.2f} |")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--most-rows", type=int, default=1_000_000)
     most = parser.parse_args().most_rows
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         growth([size for size in (1000, 100_000, 1_000_000) if size <= most])
-        overhead(min(most, 100_000))

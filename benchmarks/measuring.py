@@ -20,6 +20,12 @@ class Measured:
     output: str
 
 
+def seconds(work) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
 def measure(*command: object) -> Measured:
     """Memory is the highest sum of resident sizes, sampled ten times a second."""
     began, peak = time.perf_counter(), 0

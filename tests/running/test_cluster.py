@@ -4,6 +4,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -85,6 +86,20 @@ def test_a_cluster_gives_the_local_submission_also_when_a_worker_is_killed(clust
         assert Path(out, "submission.csv").read_bytes() == Path("local/submission.csv").read_bytes()
     fits = [json.loads(Path(out, "results.json").read_text())["fits"] for out in ("local", "hurt")]
     assert fits[0] == fits[1]
+
+
+def test_a_worker_that_pauses_for_lack_of_memory_is_waited_for(cluster, path, monkeypatch):
+    def set_status(name, dask_worker):
+        dask_worker.status = type(dask_worker.status)[name]
+
+    monkeypatch.setattr("foldstack.workers.cluster.WORKER_WAIT_SECONDS", 0.5)
+    cluster.add_workers(1, DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE="False")
+    cluster.client.run(set_status, "paused")
+    resuming = threading.Timer(6, cluster.client.run, (set_status, "running"))
+    resuming.start()
+    answer = cli("run", path, "--cluster", cluster.address)
+    resuming.join()
+    assert answer.status == 0, answer.err
 
 
 def test_a_worker_with_other_versions_is_named(cluster, path, tmp_path):

@@ -7,7 +7,6 @@ from typing import Any
 
 from foldstack.api import Array, Target
 
-STACK = "stack"
 Entry = Mapping[str, Any]
 """The results of one model, or those of the stack, which have the same keys for scores."""
 

@@ -126,7 +126,8 @@ class _Race:
                 first = base.entrants()[0].candidate if base else None
                 family.origin, family.started = replace(family.origin, base=first), True
                 return self._start(family, family.origin)
-        ready = [f for f in self.families.values() if f.started and not (f.busy or f.closed)]
+        busy = {attempt.family.origin.name for attempt in self.running.values()}
+        ready = [f for n, f in self.families.items() if f.started and not (n in busy or f.closed)]
         for family in sorted(ready, key=lambda family: -family.claim(self.weights)):
             if candidate := family.next(self.weights):
                 return self._start(family, candidate)
@@ -142,7 +143,7 @@ class _Race:
             turn.set(place)
             return await self.developer.develop(candidate, in_full=True)
 
-        self.turns, family.busy = self.turns + 1, True
+        self.turns += 1
         self.concluder.progress.expect(candidate.name, len(self.setup.plan.folds))
         attempt = _Attempt(family, candidate, len(self.dispatcher.tally.computed))
         self.running[asyncio.ensure_future(develop(self.turns))] = attempt
@@ -150,7 +151,6 @@ class _Race:
 
     def _end(self, task: asyncio.Future[Developed]) -> _Attempt:
         attempt = self.running.pop(task)
-        attempt.family.busy = False
         self.concluder.progress.finished(attempt.candidate.name)
         return attempt
 

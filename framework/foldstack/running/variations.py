@@ -13,7 +13,7 @@ from foldstack.running.developing import Developed
 from foldstack.running.setup import Setup
 from foldstack.search.models import candidate_at
 from foldstack.search.points import Outcome, Point, grid, propose, space_of
-from foldstack.search.trials import DEFAULT_TRIALS, Trial, ranked_table
+from foldstack.search.trials import Trial, most_trials, ranked_table
 from foldstack.stacking.contenders import Contender
 from foldstack.stacking.fitting import numbered
 
@@ -33,7 +33,6 @@ class Family:
     setup: Setup
     members: dict[str, Developed] = field(default_factory=dict)
     started: bool = False
-    busy: bool = False
     closed: bool = False
     error: InputError | PluginError | None = None
     _seeds_matter: bool = True
@@ -133,9 +132,7 @@ class Family:
         search = entry.search or Search.model_validate(
             {"sampler": "random", "trials": MOST_VARIANTS}
         )
-        unlimited = search.sampler == "grid" or search.seconds
-        limit = search.trials or (MAX_TRIALS if unlimited else DEFAULT_TRIALS)
-        if done >= limit or (search.seconds and self._seconds > search.seconds):
+        if done >= most_trials(search) or (search.seconds and self._seconds > search.seconds):
             return None
         self._coming = self._coming or self._points(search)
         if not self._coming:

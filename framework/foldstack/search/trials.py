@@ -76,6 +76,11 @@ class Trial(Generic[S]):
         }
 
 
+def most_trials(search: Search) -> int:
+    ends_by_itself = search.sampler == "grid" or search.seconds
+    return search.trials or (MAX_TRIALS if ends_by_itself else DEFAULT_TRIALS)
+
+
 async def run_search(
     search: Search,
     space: Mapping[str, Dimension],
@@ -88,7 +93,7 @@ async def run_search(
     began = time.monotonic()
     points = grid(space)[: search.trials] if search.sampler == "grid" else []
     objective.expect(points)
-    limit = len(points) or search.trials or (MAX_TRIALS if search.seconds else DEFAULT_TRIALS)
+    limit = len(points) or most_trials(search)
     size = BATCH if search.prune or search.seconds or not points else GRID_BATCH
     trials: list[Trial[S]] = []
     while len(trials) < limit and not (trials and _is_over(search, began)):

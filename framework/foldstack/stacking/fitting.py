@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from foldstack.api.component import Array, Component
 from foldstack.api.stack import PostProcessor
@@ -20,7 +19,7 @@ from foldstack.stacking.stack import STACK, Adjustment, FittedStack, Stacked
 from foldstack.store.entries import Store
 from foldstack.store.keys import key_of
 from foldstack.store.provenance import libraries_of, versions
-from foldstack.workers.pool import preload
+from foldstack.workers.pool import thread_pools
 
 
 @dataclass(frozen=True)
@@ -90,9 +89,8 @@ async def fit_stack(
     honest = [each.honest for each in base.values()]
     key = key_of("stack", design, searches, inputs, honest, features, judged)
     if not store.has(key):
-        # Sums differ in their last digits by thread count, and only loaded libraries get limited.
-        preload(name for each in design.components() for name in libraries_of(each))
-        with threadpool_limits(1):
+        libraries = (name for each in design.components() for name in libraries_of(each))
+        with thread_pools(tuple(libraries)).limit(limits=1):
             store.save(key, await _fit(key, design, base, features, problem, store))
     stacking: Stacking = store.load(key)
     columns = {name: each.honest for name, each in base.items()} | stacking.out_of_fold.columns

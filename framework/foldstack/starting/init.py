@@ -43,16 +43,19 @@ def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str
         found = survey(folder, hints, registry, Store(Path(scratch)))
         with RecipeSource(found.values, str(folder)).explaining():
             text = "\n".join(_lines(found, registry, seen_from(out.parent, folder))) + "\n"
-    if out.is_dir() or (out.exists() and not force and out.read_bytes() != text.encode()):
+        _write(text.encode(), out, force)
+        try:
+            check_recipe(RecipeSource.read(out), Options(cache=Path(scratch), jobs=1))
+        except InputError as error:
+            raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
+    return [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
+
+
+def _write(recipe: bytes, out: Path, force: bool) -> None:
+    if out.is_dir() or (out.exists() and not force and out.read_bytes() != recipe):
         raise InputError(f"{out} exists. Name another file with --out, or replace it with --force.")
     with replacing(out) as draft:
-        draft.write_bytes(text.encode())
-    try:
-        with tempfile.TemporaryDirectory(prefix="foldstack-") as scratch:
-            check_recipe(RecipeSource.read(out), Options(cache=Path(scratch), jobs=1))
-    except InputError as error:
-        raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
-    return [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
+        draft.write_bytes(recipe)
 
 
 def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
@@ -65,10 +68,8 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     frame = train.frame[[*scope.features, *filter(None, [scope.id_name])]]
     test = None
     if dataset.test:
-        chunks = dataset.test.rows.scenarios[""]
-        test = stacked(
-            [chunk.load(found.sources.store) for chunk in chunks[:: -(-len(chunks) // 3)]]
-        )
+        chunks = dataset.test.rows.spread_out()
+        test = stacked([chunk.load(found.sources.store) for chunk in chunks])
     rows = np.random.default_rng(0).permutation(len(frame))[:PROFILED_ROWS]
     truth = train.target.take(rows).matrix[:, :20]
     truth = pd.DataFrame(truth).rank().to_numpy() if recipe.task == "regression" else truth

@@ -1,5 +1,6 @@
 """The rows to predict, stored in chunks so that no process holds all of them."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -50,6 +51,11 @@ class RowsToPredict:
     """The columns of joins in which no row found a match."""
     blank: list[str]
     """The columns in which no row has a value."""
+
+    def spread_out(self) -> list[Chunk]:
+        """Up to three chunks of one scenario, to stand for all rows."""
+        chunks = next(iter(self.scenarios.values()))
+        return chunks[:: math.ceil(len(chunks) / 3)]
 
 
 def with_constants(frame: pd.DataFrame, constants: pd.DataFrame) -> pd.DataFrame:

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from foldstack.report import curves, plots
-from foldstack.report.data import STACK, ReportData
+from foldstack.report.data import ReportData
 from foldstack.report.parts import Section, largest_first
+from foldstack.stacking.stack import STACK
 
 WEIGHTS = 30
 MODELS = 20

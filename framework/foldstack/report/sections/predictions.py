@@ -7,8 +7,9 @@ import numpy as np
 
 from foldstack.api import Array, Probabilities, Target
 from foldstack.report import curves, plots
-from foldstack.report.data import STACK, ReportData
+from foldstack.report.data import ReportData
 from foldstack.report.parts import Figure, Section, clip
+from foldstack.stacking.stack import STACK
 
 ROWS = 100_000
 CELLS = 10_000_000

@@ -6,8 +6,9 @@ from statistics import fmean, stdev
 from typing import Any
 
 from foldstack.report import plots
-from foldstack.report.data import STACK, Entry, ReportData, known
+from foldstack.report.data import Entry, ReportData, known
 from foldstack.report.parts import Figure, Section, Table, clip, settings
+from foldstack.stacking.stack import STACK
 
 MODELS = 200
 METRICS = 10
