@@ -34,6 +34,7 @@ models:
   linear: {use: logistic, params: {C: 0.001}}
 """
 COMMANDS = {
+    "--help": "--help",
     "init": "init . --metric auc --out first.yaml",
     "check": "check recipe.yaml",
     "run": "run recipe.yaml --out a",
@@ -80,9 +81,9 @@ def timings(rows: int, numbers: int) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         write_competition(rows, numbers)
         commands = {n: partial(measure, *FOLDSTACK, *line.split()) for n, line in COMMANDS.items()}
-        cells = {name: f"{seconds(command):.1f}" for name, command in commands.items()}
+        cells = {name: f"{seconds(command):.2f}" for name, command in commands.items()}
         for name, function in FUNCTIONS.items():
-            cells[name] += f" / {seconds(function):.1f}"
+            cells[name] += f" / {seconds(function):.2f}"
         return cells
 
 

@@ -1,32 +1,39 @@
 """How each component's time grows with the table: components.py [--most-rows N]
 
-Steps, meta-learners and metrics are timed at 1,000, 100,000 and 1,000,000 rows, and steps also at
-5,000 columns.
+Steps, meta-learners and metrics are timed one by one, on one thread. The wide table has 1,000 rows.
+There a step reads all 5,000 columns if it can, and a meta-learner blends 5,000 models. Last, one
+recipe with all of them and the models is run through the command line and through Python.
 """
 
 import argparse
+import contextlib
+import json
+import tempfile
 import warnings
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import seconds
+from measuring import FOLDSTACK, measure, seconds
 from threadpoolctl import threadpool_limits
 
+import foldstack
 from foldstack.api import StackContext
 from foldstack.features.fitting import Fitting, PlacedStep, Rules
 from foldstack.folds.structure import Structure
 from foldstack.registry import Registry
 from foldstack.testing.examples import MODELS, example_rows, examples_for
+from models import DIRECT, model_entry
 
-REGISTRY = Registry()
+REGISTRY, WIDTH = Registry(), 5000
 NUMBERS, KEYS = {"columns": ["price", "rooms"]}, {"columns": ["city", "shop", "rooms"]}
+OF_NUMBERS = ["pairwise", "row_stats", "bins", "digits", "scale", "pca", "clusters"]
 FIELDS = {
-    **dict.fromkeys(
-        ["pairwise", "row_stats", "bins", "digits", "scale", "pca", "clusters"], NUMBERS
-    ),
+    **dict.fromkeys(OF_NUMBERS, NUMBERS),
     "one_hot": {"columns": ["city", "rooms"]},
-    "date_parts": {"parts": "all"},
+    "date_parts": {"columns": "day", "parts": "all"},
     "split_text": {"columns": "note", "separator": " "},
     "tfidf": {"columns": "note"},
     "formula": {"define": {"a": "price / rooms", "b": "part(note, ' ', 1)"}},
@@ -37,65 +44,101 @@ FIELDS = {
     "transformer": {**NUMBERS, "class": "sklearn.preprocessing.StandardScaler"},
     "weights": {"models": {"first": 1}},
 }
-WIDE_STEPS = (
-    "drop_redundant",
-    "fill_missing",
-    "scale",
-    "bins",
-    "row_stats",
-    "pca",
-    "count",
-    "target_mean",
-    "select",
-)
+# These read no numbers, or would make more columns of so many than a table may have.
+STAY_NARROW = ["date_parts", "split_text", "tfidf", "outcome_stats", "pairwise", "one_hot"]
+STUMP = {"use": "decision_tree", "params": {"max_depth": 1, "max_features": 1}}
 
 
-def run_step(step, rows, target):
-    rules = Rules((), {}, {"margin": "numeric"})
-    Fitting(rows, rules, 0, target=target, structure=Structure(len(rows))).run(
-        [PlacedStep((), step)]
-    )
+def fields_of(name: str, found: type, wide: bool = False) -> dict:
+    fields = FIELDS.get(name, KEYS if "columns" in found.model_fields else {})
+    if wide and name == "formula":
+        return {"define": {f"y{n}": f"x{n} * 2" for n in range(WIDTH)}}
+    widens = wide and "columns" in fields and name not in STAY_NARROW
+    return fields | {"columns": "x*"} if widens else fields
 
 
 def run_component(component, example):
     if component.kind == "step":
-        run_step(component, example.rows, example.target)
+        rules, structure = Rules((), {}, {"margin": "numeric"}), Structure(len(example))
+        fitting = Fitting(example.rows, rules, 0, target=example.target, structure=structure)
+        fitting.run([PlacedStep((), component)])
     elif component.kind == "metric":
         component.score(example.target, example.predictions[0])
     else:
-        context = StackContext(REGISTRY.find("mae", "metric")(), MODELS)
+        names = (*MODELS, *map(str, range(len(example.predictions) - len(MODELS))))
+        context = StackContext(REGISTRY.find("mae", "metric")(), names)
         state = component.fit(example.predictions, example.target, context)
         component.predict(state, example.predictions)
 
 
-def growth(sizes: list[int]) -> None:
-    rows = {size: example_rows(size * 3 // 2) for size in sizes}
-    examples = {
-        (size, task): examples_for(rows[size], task)[0]
-        for size in sizes
-        for task in ("regression", "binary")
-    }
-    wide = pd.DataFrame(np.random.default_rng(0).integers(50, size=(1000, 5000)) / 7).add_prefix(
-        "x"
-    )
-    print("| Component |", *(f"{size:,} rows |" for size in sizes), "5,000 columns |")
+def widened(example):
+    random = np.random.default_rng(0)
+    more = pd.DataFrame(random.integers(50, size=(len(example), WIDTH)) / 7).add_prefix("x")
+    predictions = example.predictions[np.arange(WIDTH) % len(MODELS)]
+    if example.target.task == "regression":
+        predictions = predictions + random.normal(0, 0.3, predictions.shape)
+    return replace(example, rows=example.rows.join(more), predictions=predictions)
+
+
+def one_by_one(examples: dict) -> None:
     for (kind, name), found in REGISTRY.classes.items():
-        tasks = [task for task in ("binary", "regression") if task in found.tasks]
-        if kind not in ("step", "meta", "metric") or not tasks:
+        if kind not in ("step", "meta", "metric"):
             continue
-        task = "regression" if kind == "meta" else tasks[0]
-        component = found(**FIELDS.get(name, KEYS if "columns" in found.model_fields else {}))
-        run_component(component, examples[sizes[0], task])
-        times = [seconds(partial(run_component, component, examples[size, task])) for size in sizes]
-        if name in WIDE_STEPS:
-            target = examples[1000, task].target.take(slice(1000))
-            times.append(seconds(partial(run_step, found(columns="numeric"), wide, target)))
-        print(f"| {kind} {name} |", *(f"{each:.3f} |" for each in times), flush=True)
+        preferred = ["regression"] * (kind != "metric") + ["multiclass", "binary", "regression"]
+        task = next(task for task in preferred if task in found.tasks)
+        run_component(found(**fields_of(name, found)), examples["1,000 rows"][task])
+        times = []
+        for shape, by_task in examples.items():
+            component = found(**fields_of(name, found, "columns" in shape))
+            times.append(seconds(partial(run_component, component, by_task[task])))
+        print(f"| {kind} `{name}` |", *(f"{each:.3f} |" for each in times), flush=True)
+
+
+def recipe_of_everything() -> dict:
+    def entries(wanted: str) -> dict:
+        return {
+            name: {"use": name, **fields_of(name, found)}
+            for (kind, name), found in REGISTRY.classes.items()
+            if kind == wanted and "regression" in found.tasks
+        }
+
+    steps = {name: [step] for name, step in entries("step").items()}
+    # Nearest neighbours take quadratic time, and logistic regression is for classes.
+    models = {name: model_entry(name) for name in DIRECT if name not in ("knn", "logistic")}
+    models = {name: entry | {"features": "plain"} for name, entry in models.items()}
+    return {
+        "task": "regression",
+        "target": "y",
+        "metric": "rmse",
+        "also_report": [name for name in entries("metric") if name != "rmse"],
+        "data": {"train": "train.parquet", "outcomes": ["margin"]},
+        "feature_sets": steps | {"plain": [{"use": "drop", "columns": "text"}]},
+        "cv": {"use": "kfold", "folds": 2},
+        "models": {"first": STUMP, **models, **{f"on_{n}": STUMP | {"features": n} for n in steps}},
+        "layers": [{f"by_{name}": entry for name, entry in entries("meta").items()}],
+    }
+
+
+def all_at_once(example) -> str:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        answers = {"y": example.target.values, "margin": example.target.outcomes["margin"]}
+        example.rows.assign(**answers).to_parquet("train.parquet")
+        Path("recipe.yaml").write_text(json.dumps(recipe_of_everything()))
+        command = measure(*FOLDSTACK, "run", "recipe.yaml").seconds
+        function = seconds(partial(foldstack.run, "recipe.yaml", cache="own", quiet=True))
+        return f"{command:.1f} / {function:.1f}"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--most-rows", type=int, default=1_000_000)
-    most = parser.parse_args().most_rows
+    most, examples = parser.parse_args().most_rows, {}
+    for size in (size for size in (1000, 100_000, 1_000_000) if size <= most):
+        rows, tasks = example_rows(size * 3 // 2), ("regression", "binary", "multiclass")
+        examples[f"{size:,} rows"] = {task: examples_for(rows, task)[0] for task in tasks}
+    examples["5,000 columns"] = {t: widened(each) for t, each in examples["1,000 rows"].items()}
+    print("| Seconds |", *(f"{shape} |" for shape in examples))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        growth([size for size in (1000, 100_000, 1_000_000) if size <= most])
+        one_by_one(examples)
+    cells = [f"{all_at_once(by_task['regression'])} |" for by_task in examples.values()]
+    print("| All in one recipe: command / function |", *cells)

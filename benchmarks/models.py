@@ -22,6 +22,7 @@ from xgboost import XGBRegressor
 
 from foldstack.api import FitContext, Target
 from foldstack.fitting.trained import Lesson, Trained
+from foldstack.recipe.components import Reading, build
 from foldstack.registry import Registry
 from foldstack.scoring.scale import Scale
 
@@ -32,7 +33,7 @@ DIRECT = {
     "xgboost": (partial(XGBRegressor, n_jobs=1), {"n_estimators": 20, "max_depth": 4}),
     "catboost": (QUIET_CATBOOST, {"iterations": 20, "depth": 4}),
     "random_forest": (ensemble.RandomForestRegressor, FOREST),
-    "extra_trees": (ensemble.ExtraTreesRegressor, FOREST),
+    "extra_trees": (ensemble.ExtraTreesRegressor, {"n_estimators": 5, "max_features": 4}),
     "gradient_boosting": (ensemble.GradientBoostingRegressor, FOREST | {"max_depth": 3}),
     "adaboost": (ensemble.AdaBoostRegressor, {"n_estimators": 2}),
     "decision_tree": (tree.DecisionTreeRegressor, {"max_depth": 8, "max_features": 4}),
@@ -47,10 +48,14 @@ DIRECT = {
 MOST_NEIGHBOURLY_ROWS = 2000
 
 
+def model_entry(name: str) -> dict:
+    named = {"class": "sklearn.linear_model.Lasso"} if name == "estimator" else {}
+    return {"use": name, "params": DIRECT[name][1], **named}
+
+
 def compare(name: str, rows: pd.DataFrame, y: np.ndarray) -> str:
     learner, params = DIRECT[name]
-    fields = {"class": "sklearn.linear_model.Lasso"} if name == "estimator" else {}
-    model = Registry().find(name, "model")(params=params, **fields)
+    model = build(model_entry(name), Reading(Registry()), "model")
     target = Target(y, "regression")
     if "regression" not in model.tasks:
         target = Target(1.0 * (y > 0), "binary", ("no", "yes"))

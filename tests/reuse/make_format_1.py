@@ -10,11 +10,14 @@ import json
 import shutil
 from pathlib import Path
 
+from foldstack.store import pickling
+from foldstack_plugins.models import forests
 from reuse.projects import TARGET_MEAN, go, start
 from support import recipe
 
 FOLDER = Path(__file__).resolve().with_name("format_1")
 TREES = {"use": "lightgbm", "params": {"n_estimators": 3, "num_leaves": 3, "min_data_in_leaf": 5}}
+FOREST = {"use": "extra_trees", "params": {"n_estimators": 2, "max_depth": 3}}
 COMMON = {"cv": {"use": "kfold", "folds": 2}, "holdout": 0.2, "postprocess": ["clip"]}
 
 
@@ -26,7 +29,13 @@ def editing(path):
 
 
 def make():
-    start(**COMMON, features=[TARGET_MEAN], models={"ridge": "ridge", "trees": TREES})
+    # So that a small run holds what is otherwise stored only for large tables.
+    forests.NODES_WORTH_PACKING, pickling.SMALLEST_SHARED_ARRAY = 2, 48
+    start(
+        **COMMON,
+        features=[TARGET_MEAN],
+        models={"ridge": "ridge", "trees": TREES, "forest": FOREST},
+    )
     go(out="run", cache="store")
     go(recipe(**COMMON, models={"knn": "knn"}), "other", "store")
     # The other run stays in the ledger only.

@@ -33,9 +33,10 @@ def test_runs_and_compare():
 
 def test_blend():
     runs = [run["run"] for run in as_json("runs")]
-    assert list(as_json("blend", *runs)["models"]) == ["ridge", "trees", "knn"]
+    assert list(as_json("blend", *runs)["models"]) == ["ridge", "trees", "forest", "knn"]
     as_json("blend", "run", "--meta", "mean", "--postprocess", "[]", "--out", "mean")
-    expected = pd.read_parquet("run/test_predictions.parquet")[["ridge", "trees"]].mean(axis=1)
+    stored = pd.read_parquet("run/test_predictions.parquet")
+    expected = stored[["ridge", "trees", "forest"]].mean(axis=1)
     assert list(pd.read_csv("mean/submission.csv")["y"]) == pytest.approx(list(expected))
 
 

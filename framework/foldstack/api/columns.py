@@ -6,8 +6,9 @@ Two tables need not share a categorical's codes: match levels by value, with `po
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -56,6 +57,7 @@ def kind_of(column: pd.Series) -> Kind:
     return "numeric" if column.dtype.kind in "biuf" else "text"
 
 
+@lru_cache(maxsize=2 * MAX_COLUMNS)
 def loose(name: str) -> str:
     """A column name without the differences of letter case and spacing that people type."""
     return re.sub(r"[\s_]+", "", name).casefold()
@@ -63,10 +65,11 @@ def loose(name: str) -> str:
 
 def find_column(name: str, among: Iterable[str]) -> str | None:
     """The column of this exact name, or else the only one that is spelled loosely alike."""
-    names = list(among)
+    names = among if isinstance(among, Mapping) else dict.fromkeys(among)
     if name in names:
         return name
-    alike = [other for other in names if loose(other) == loose(name)]
+    wanted = loose(name)
+    alike = [other for other in names if loose(other) == wanted]
     return alike[0] if len(alike) == 1 else None
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from foldstack.api.columns import Kind, Picks, find_column
+from foldstack.api.columns import Kind, Picks, loose
 from foldstack.api.component import Array
 from foldstack.api.step import AnyStep, NewColumns, Selector, Step, SupervisedStep
 from foldstack.api.target import Target
@@ -88,8 +88,8 @@ class Fitting:
         self.train, out_of_range = fitted.merge(self.train, made)
         self.predicted = [fitted.apply(rows) for rows in self.predicted]
         self.history = [fitted.apply(rows) for rows in self.history]
-        read = [*named_columns(step), *step.reads()]
-        if not isinstance(step, Step) or any(find_column(name, self._from_target) for name in read):
+        read = set(map(loose, [*named_columns(step), *step.reads()]))
+        if not isinstance(step, Step) or not read.isdisjoint(map(loose, self._from_target)):
             self._from_target |= set(out_of_range)
         self.notes += [
             f'"{name}" is infinite or too large in {count:,} training rows. They count as missing.'
@@ -111,8 +111,10 @@ class Fitting:
         for name in set(named_columns(step, outcomes=True)) & set(self.train):
             mistakes.add(f'"{name}" is a feature too. List it under data.outcomes.')
         for name in step.reads():
-            with mistakes.at(*step.place_of(name)):
+            try:
                 offer.resolve(name, Picks(patterns=False))
+            except InputError as error:
+                mistakes.found.append(error.under(*step.place_of(name)))
         mistakes.raise_any()
         return step
 

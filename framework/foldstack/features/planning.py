@@ -97,7 +97,8 @@ class FeaturePlanner:
         open_rows = np.setdiff1d(np.arange(len(frame)), sealed)
         fitting = Fitting(take(frame, open_rows) if len(sealed) else frame, self.scope.rules, seed)
         if tests:
-            fitting.predicted = [stacked([chunk.load(self.store)[list(frame)] for chunk in tests])]
+            loaded = (chunk.load(self.store, shared=False) for chunk in tests)
+            fitting.predicted = [stacked([rows[list(frame)] for rows in loaded])]
         if len(sealed):
             fitting.history = [take(frame, sealed)]
         try:

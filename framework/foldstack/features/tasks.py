@@ -78,7 +78,7 @@ class FoldFeatures(Task):
         frame, answers = store.load(self.shared.frame_key), store.load(self.answers_key)
         train, valid = self.fold.train, self.fold.valid
         unseen = [take(frame, valid)] if len(valid) else []
-        tests = [store.load(key) for key in self.test_chunks]
+        tests = [store.load(key, shared=False) for key in self.test_chunks]
         looks_back = any(isinstance(s.step, Step) and s.step.looks_back for s in self.steps)
         others = np.setdiff1d(np.arange(len(frame)), [*train, *valid]) if looks_back else train[:0]
         fitting = Fitting(

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -72,8 +73,11 @@ class Store:
         with self._open(key) as archive:
             return dict(json.loads(archive.read(FACTS)))
 
-    def load(self, key: str) -> Any:
-        """The value, which the caller must not change: it may be handed out again."""
+    def load(self, key: str, shared: bool = True) -> Any:
+        """The value, which the caller must not change: it may be handed out again.
+
+        A large `shared` value holds its file open, so many at once must not be shared.
+        """
         if key in self._remembered:
             self.used.add(key)
             self._remembered.move_to_end(key)
@@ -84,8 +88,11 @@ class Store:
                 columns = table.read(use_threads=False).columns
                 return np.column_stack([column.to_numpy() for column in columns])
             # Checksums are verified before anything is unpickled.
-            if spans := json.loads(archive.read(FACTS)).get("spans", ()):
-                raw, *arrays = pickling.read(self.path(key), spans, archive.getinfo(OBJECT).CRC)
+            spans = json.loads(archive.read(FACTS)).get("spans", ())
+            mapped = shared and pickling.is_worth_mapping(spans)
+            if spans:
+                assert isinstance(archive.fp, io.BufferedReader)
+                raw, *arrays = pickling.read(archive.fp, spans, archive.getinfo(OBJECT).CRC, mapped)
             else:
                 raw, arrays = memoryview(archive.read(OBJECT)), []
         try:
@@ -97,7 +104,7 @@ class Store:
             path = self.path(key)
             self.discard(key)
             raise MissingEntry(f"{path} does not load: {error!r}.") from None
-        if not pickling.is_mapped(spans):  # Mapping it again costs next to nothing.
+        if not (mapped and isinstance(value, pd.DataFrame)):  # That is as quick to map again.
             self._remembered[key] = value, sum(map(len, [raw, *arrays]))
         while sum(size for _, size in self._remembered.values()) > REMEMBERED_BYTES:
             self._remembered.popitem(last=False)

@@ -6,7 +6,7 @@ import pickle
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
+from io import BufferedReader
 from typing import IO, Any
 
 import cloudpickle
@@ -39,20 +39,22 @@ def dump(value: Any, member: IO[bytes], start: int) -> list[Span]:
     return spans
 
 
-def is_mapped(spans: Sequence[Span]) -> bool:
+def is_worth_mapping(spans: Sequence[Span]) -> bool:
     # Windows can neither replace nor remove a file that some process has mapped.
     return os.name != "nt" and sum(end - start for start, end in spans[1:]) >= SMALLEST_MAPPED_FILE
 
 
-def read(path: Path, spans: Sequence[Span], checksum: int) -> list[memoryview]:
+def read(
+    file: BufferedReader, spans: Sequence[Span], checksum: int, mapped: bool
+) -> list[memoryview]:
     """The bytes of each span, verified. A change to them stays within this process."""
-    with path.open("rb") as file:
-        status = os.fstat(file.fileno())
-        if is_mapped(spans):
-            whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-        else:
-            file.readinto(whole := memoryview(bytearray(status.st_size)))
-    verified = _verified(path, status.st_ino, status.st_ctime_ns) if is_mapped(spans) else set()
+    status, verified = os.fstat(file.fileno()), set[int]()
+    if mapped:
+        whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+        verified = _verified(file.name, status.st_ino, status.st_ctime_ns)
+    else:
+        file.seek(0)
+        file.readinto(whole := memoryview(bytearray(status.st_size)))
     if checksum not in verified and zlib.crc32(whole[spans[0][0] : spans[-1][1]]) != checksum:
         raise ValueError("The checksum differs.")
     verified.add(checksum)

@@ -36,8 +36,8 @@ class Chunk:
         constants = pd.DataFrame(index=[0]) if constants is None else constants
         return cls(key_of(rows_key, constants), rows_key, constants)
 
-    def load(self, store: Store) -> pd.DataFrame:
-        return with_constants(store.load(self.rows_key), self.constants)
+    def load(self, store: Store, shared: bool = True) -> pd.DataFrame:
+        return with_constants(store.load(self.rows_key, shared), self.constants)
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def chunk_rows(
     def assemble(early: pd.DataFrame) -> Iterator[str]:
         unmatched[:] = [0] * len(joiners)
         for start in range(0, len(frame), height):
-            rows = with_constants(take(frame, slice(start, start + height)), early)
+            rows = with_constants(trimmed(take(frame, slice(start, start + height))), early)
             with at("data"):
                 rows = _like_training(derived(rows, data.derive, may_lack=data.derive), kinds)
                 for position, joiner in enumerate(joiners):

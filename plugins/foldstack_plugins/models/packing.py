@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -41,8 +40,7 @@ class PackedTree:
 
     def apply(self, X: Array) -> Array:
         """Each row's leaf, as the library finds it."""
-        room = 1 << self.node_count.bit_length()
-        tree, nodes = _tree_of_leaves(room, X.shape[1], threading.get_ident())
+        tree, nodes = _SCAFFOLD.with_room(self.node_count, X.shape[1])
         for field, values in self.splits.items():
             nodes[field][: 2 * len(values) : 2] = values
         return np.asarray(tree.apply(X) >> 1)
@@ -51,15 +49,24 @@ class PackedTree:
         return np.asarray(self.values.take(self.apply(X), axis=0))
 
 
-@lru_cache(maxsize=2)
-def _tree_of_leaves(count: int, columns: int, thread: int) -> tuple[Any, Array]:
-    """A library tree and a view of its nodes. One serves all in turn, and so stays in the cache."""
-    from sklearn.tree._tree import NODE_DTYPE, Tree
+class _Scaffold(threading.local):
+    """The library tree that all packed ones are written into, and that so stays in the cache."""
 
-    tree, nodes = Tree(columns, np.ones(1, np.intp), 1), np.zeros(count, NODE_DTYPE)
-    nodes["left_child"] = LEAF
-    values = np.zeros((count, 1, 1))
-    tree.__setstate__({"max_depth": 0, "node_count": count, "nodes": nodes, "values": values})
-    view = tree.__getstate__()["nodes"]
-    assert np.shares_memory(view, tree.feature)
-    return tree, view
+    tree: Any = None
+
+    def with_room(self, count: int, columns: int) -> tuple[Any, Array]:
+        """The tree, and a view of its nodes. Those with odd numbers are always leaves."""
+        if self.tree is None or self.tree.node_count <= count or self.tree.n_features != columns:
+            from sklearn.tree._tree import NODE_DTYPE, Tree
+
+            nodes = np.zeros(count + 1 + count // 8, NODE_DTYPE)
+            nodes["left_child"] = LEAF
+            state = {"max_depth": 0, "node_count": len(nodes), "nodes": nodes}
+            self.tree = Tree(columns, np.ones(1, np.intp), 1)
+            self.tree.__setstate__(state | {"values": np.zeros((len(nodes), 1, 1))})
+        view = self.tree.__getstate__()["nodes"]
+        assert np.may_share_memory(view, self.tree.feature)
+        return self.tree, view
+
+
+_SCAFFOLD = _Scaffold()

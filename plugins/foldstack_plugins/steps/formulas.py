@@ -26,12 +26,12 @@ class Formulas(Step):
     def _first_readers(self) -> dict[str, str]:
         """For each column taken from the table, the first definition that reads it."""
         readers: dict[str, str] = {}
-        defined: list[str] = []
+        defined: dict[str, None] = {}
         for name, text in self.define.items():
             for read in Formula(text).names:
                 if find_column(read, defined) is None:
                     readers.setdefault(read, name)
-            defined.append(name)
+            defined[name] = None
         return readers
 
     def fit(self, rows: pd.DataFrame, seed: int) -> list[str]:

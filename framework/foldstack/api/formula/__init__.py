@@ -64,7 +64,7 @@ class Formula:
 
 
 def _read(name: str, rows: pd.DataFrame, defined: Mapping[str, pd.Series]) -> Value:
-    known = dict.fromkeys([*rows.columns, *defined])
+    known = [name] if name in defined or name in rows else [*rows.columns, *defined]
     if (found := find_column(name, known)) is None:
         raise InputError(f'There is no column "{name}".{did_you_mean(name, known)}')
     return Value.of_column(defined[found] if found in defined else rows[found])

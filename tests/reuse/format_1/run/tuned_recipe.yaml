@@ -16,6 +16,9 @@ models:
   trees:
     use: lightgbm
     params: {n_estimators: 3, num_leaves: 3, min_data_in_leaf: 5}
+  forest:
+    use: extra_trees
+    params: {n_estimators: 2, max_depth: 3}
 postprocess:
 - {use: clip}
 submission: {sample: sample.csv}
