@@ -42,6 +42,7 @@ FIELDS = {
     "lag": {**NUMBERS, "time": "day", "by": "shop"},
     "rolling": {**NUMBERS, "time": "day", "by": "shop", "spans": 7},
     "transformer": {**NUMBERS, "class": "sklearn.preprocessing.StandardScaler"},
+    "forest_prediction": {**NUMBERS, "trees": 1, "leaf_rows": 100},
     "weights": {"models": {"first": 1}},
 }
 # These read no numbers, or would make more columns of so many than a table may have.

@@ -31,6 +31,8 @@ TUNING = [
     ("modeldata", "wa_churn", "churn", "binary", "auc"),
     ("DAAG", "spam7", "yesno", "binary", "log_loss"),
     ("openintro", "email", "spam", "binary", "log_loss"),
+    ("ISLR", "OJ", "Purchase", "binary", "log_loss"),
+    ("Stat2Data", "Kershaw", "PitchType", "multiclass", "log_loss"),
     ("Ecdat", "Computers", "price", "regression", "rmse"),
     ("Ecdat", "Fishing", "mode", "multiclass", "log_loss"),
     ("Ecdat", "Yogurt", "choice", "multiclass", "log_loss"),

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 from sklearn.decomposition import FastICA
@@ -6,6 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import KBinsDiscretizer
 
 from foldstack.api import InputError, Target
+from foldstack_plugins.steps.predicting import ForestPrediction
 from steps.direct import NAN, listed, regression, replaced, run, table
 
 RANDOM = np.random.default_rng(0)
@@ -108,6 +110,21 @@ def test_transformer_takes_text_and_sparse_output():
 def test_transformer_mistakes(name, params, message):
     with pytest.raises(InputError, match=message):
         transformer(name, **params)
+
+
+@pytest.mark.parametrize("classes", [("no", "yes"), ("a", "b", "c", "absent")])
+def test_forest_prediction_gives_the_shares_of_a_forest_of_classes(classes):
+    rows = pd.DataFrame({"x": np.arange(90.0)})
+    codes = np.arange(90) // 30 % min(3, len(classes))
+    target = Target(1.0 * codes, "binary" if len(classes) == 2 else "multiclass", classes)
+    step = ForestPrediction(columns=["x"], trees=7)
+    state, new = step.fit(rows, target, 0), pd.DataFrame({"x": [-5, 45.5, 200]})
+    made = pd.DataFrame(step.transform(state, new))
+    if len(classes) == 2:
+        assert made.to_dict("list") == {"forest_prediction": [0, 1, 0]}
+    else:
+        assert list(made) == [f"forest_prediction_{label}" for label in classes]
+        assert made.to_numpy().tolist() == np.eye(3, 4).tolist()
 
 
 @pytest.mark.parametrize("method", ["forest", "f_test"])

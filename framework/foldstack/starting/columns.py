@@ -46,6 +46,12 @@ class Profile:
     categories: dict[str, int] = field(default_factory=dict)
     codes: dict[str, int] = field(default_factory=dict)
     """Whole numbers that name things instead of measuring them."""
+    distinct: dict[str, int] = field(default_factory=dict)
+    """How many values each of the table's own numeric columns has."""
+
+    @property
+    def width(self) -> int:
+        return max(1, len(self.numbers) + len(self.categories))
 
     @property
     def many_levelled(self) -> list[str]:
@@ -74,6 +80,7 @@ def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
         name for name in found.numbers if name in frame and kind_of(frame[name]) == "numeric"
     ]
     found.codes = _codes({name: frame[name] for name in numeric}, truth)
+    found.distinct = {name: frame[name].nunique() for name in numeric}
     return found
 
 

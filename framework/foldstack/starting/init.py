@@ -24,6 +24,7 @@ from foldstack.running.options import Options
 from foldstack.running.run import check_recipe
 from foldstack.starting import portfolio
 from foldstack.starting.columns import profile
+from foldstack.starting.features import feature_sets
 from foldstack.starting.folds import choose_folds
 from foldstack.starting.survey import Hints, Survey, survey
 from foldstack.store.entries import Store
@@ -32,6 +33,7 @@ from foldstack.tables.frames import stacked, take
 from foldstack.tables.layout import lay_out
 
 PROFILED_ROWS = 100_000
+FEWEST_ROWS_TO_CALIBRATE = 1000
 THRESHOLD_METRICS = ("f1", "macro_f1", "mcc", "balanced_accuracy", "qwk")
 
 
@@ -75,7 +77,7 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     truth = pd.DataFrame(truth).rank().to_numpy() if recipe.task == "regression" else truth
     columns = profile(take(frame, np.sort(rows)), scope.id_name, truth[np.argsort(rows)])
     columns.rows = len(frame)
-    sets = portfolio.feature_sets(columns, train.target.outputs)
+    sets = feature_sets(columns, train.target.outputs)
 
     id_name = dataset.test.id_name if dataset.test else dataset.id_name
     head = {key: values[key] for key in ("task", "target", "metric")} | (
@@ -104,6 +106,9 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     if decider := _decider(recipe):
         yield "\n# The metric scores labels, so where to cut between them is fitted too."
         yield f"postprocess: [{decider}]"
+    elif recipe.metric.name == "log_loss" and len(frame) >= FEWEST_ROWS_TO_CALIBRATE:
+        yield "\n# A mean of probabilities tends to be too timid."
+        yield "postprocess: [calibrate]"
 
 
 def _check(recipe: Recipe, dataset: Dataset) -> None:

@@ -11,6 +11,7 @@ from foldstack_plugins.steps.groups import GroupStats, OutcomeStats
 from foldstack_plugins.steps.lags import Lag, Rolling
 from foldstack_plugins.steps.missing import FillMissing
 from foldstack_plugins.steps.numbers import Bins, Digits, Scale
+from foldstack_plugins.steps.predicting import ForestPrediction
 from foldstack_plugins.steps.selecting import Select
 from foldstack_plugins.steps.text import SplitText, Tfidf
 from foldstack_plugins.steps.transformer import Transformer
@@ -22,6 +23,6 @@ def foldstack_components() -> list[type[Component]]:
         *(Drop, DropRedundant, Select),
         *(FillMissing, ToNumber, ToText, DateParts, SplitText, Tfidf),
         *(Formulas, Pairwise, RowStats, Bins, Digits, Scale),
-        *(GroupStats, OutcomeStats, Lag, Rolling),
+        *(GroupStats, OutcomeStats, Lag, Rolling, ForestPrediction),
         *(Pca, Clusters, Transformer),
     ]

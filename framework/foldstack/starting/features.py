@@ -1,0 +1,91 @@
+"""The feature sets that a table calls for. Each gives some models of a first recipe their input."""
+
+import math
+
+from foldstack.starting.columns import Explained, Profile
+
+MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
+MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
+MOST_VALUED_COLUMNS = 40
+# Cross-fitting grows a forest six times in each fold.
+MOST_FOREST_CELLS, MOST_FOREST_OUTPUTS = 300_000, 10
+
+
+def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:
+    encoding, crossing = _encoding(found), _crossing(found, outputs)
+    again = [("", step) for _, step in encoding]
+    levels = {"use": "to_text", "columns": found.cycles}
+    cycles = [("Hours and months have no steady effect.", levels)] * bool(found.cycles)
+    unskewed = {"use": "scale", "columns": "numeric", "method": "power"}
+    ranks = unskewed | {"method": "quantile"}
+    sets = {
+        "encoded": encoding,
+        "smooth": [*cycles, *again, ("Models other than trees suffer from skew.", unskewed)],
+        "ranked": [*again, ("Random splits need evenly spread values.", ranks)],
+        "crossed": crossing,
+    }
+    if found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS:
+        why = "A second level: it corrects a forest's cross-fitted predictions."
+        # Codes are left as they are, to be encoded after the forest has seen them.
+        plain = [name for name in found.distinct if name not in found.codes]
+        evened = [("", ranks | {"columns": plain} if found.codes else ranks)] * bool(plain)
+        sets["forested"] = [*evened, (why, {"use": "forest_prediction"}), *again]
+    for name, own in {"valued": _values(found, outputs), "paired": _pairs(found)}.items():
+        sets[name] = [own, *again] if own and not crossing else []
+    return {name: steps for name, steps in sets.items() if steps}
+
+
+def _values(found: Profile, outputs: int) -> Explained | None:
+    repeating = [
+        name
+        for name, count in found.distinct.items()
+        if 2 < count <= found.rows / 3 and name not in found.codes
+    ]
+    room = min(MOST_VALUED_COLUMNS, MOST_KEY_CELLS // found.rows) // outputs
+    columns = sorted(repeating, key=lambda name: -found.distinct[name])[:room]
+    step = {"use": "target_mean", "columns": columns, "keep": True, "smoothing": 5}
+    return ("Exact values may say more than their size does.", step) if columns else None
+
+
+def _pairs(found: Profile) -> Explained | None:
+    """Picked without the target, which would flatter the score if there are many to pick from."""
+    rich = [n for n, count in found.distinct.items() if count >= FEWEST_PAIRED_VALUES]
+    rich = sorted((n for n in rich if n not in found.codes), key=lambda n: -found.distinct[n])
+    operations = ["sum", "difference", "product", "ratio"]
+    room = MOST_PAIRED_CELLS // (found.rows * len(operations))
+    count = max(n for n in range(MOST_PAIRED_COLUMNS + 1) if math.comb(n, 2) <= room)
+    step = {"use": "pairwise", "columns": (columns := rich[:count]), "operations": operations}
+    why = "Trees are slow to learn sums and ratios."
+    return (why, step | {"prefix": "pair_"}) if len(columns) > 1 else None
+
+
+def _encoding(found: Profile) -> list[Explained]:
+    if not (keys := [*found.many_levelled, *found.codes]):
+        return []
+    counts = {"use": "count", "columns": keys, "keep": True, "include_test": True}
+    steps: list[Explained] = [("Many levels: their counts and cross-fitted target means.", counts)]
+    if found.many_levelled:
+        steps.append(("", {"use": "target_mean", "columns": found.many_levelled}))
+    if found.codes:
+        means = {"use": "target_mean", "columns": [*found.codes], "keep": True}
+        steps.append(("These numbers behave like codes, but may be quantities too.", means))
+    return steps
+
+
+def _crossing(found: Profile, outputs: int) -> list[Explained]:
+    """For a table that consists largely of categories with many levels."""
+    keys, levels = [*found.many_levelled, *found.codes], found.categories | found.codes
+    columns = sorted(levels, key=lambda name: -levels[name])[:MOST_CROSSED_COLUMNS]
+    room = min(MOST_KEYS, MOST_KEY_CELLS // found.rows) // outputs
+    counts = [math.comb(len(columns), size) for size in (1, 2, 3)]
+    sizes = [size for size in (1, 2, 3) if counts[size - 1] and sum(counts[:size]) <= room]
+    if len(sizes) < 2 or len(keys) < max(2, (len(found.numbers) + len(found.categories)) / 3):
+        return []
+    count = {"use": "count", "columns": columns, "combine": [1, 2], "include_test": True}
+    means = {"use": "target_mean", "columns": columns, "combine": sizes, "smoothing": 3}
+    rest = [name for name in keys if name not in columns]
+    return [
+        ("Pairs and triples show how the categories interact.", count | {"keep": True}),
+        ("", means | {"folds": 10}),
+        *([("", {"use": "target_mean", "columns": rest})] if rest else []),
+    ]
