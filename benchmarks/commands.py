@@ -2,7 +2,8 @@
 
 The table is generated: numbers with blanks, text and a date, with half as many test rows as
 training rows. The recipe has one cheap model of each of two kinds, so that foldstack's own work
-shows. A command's time includes its start-up, and a function's does not.
+shows. A command's time includes its start-up, and a function's does not. The function `check`
+finds the tables in the store, whereas the command reads them anew.
 """
 
 import argparse
@@ -44,7 +45,7 @@ COMMANDS = {
     "blend": "blend a --meta ridge --out c",
     "compare": "compare a c",
     "export": "export a --out sent",
-    "import": "import --like a --oof sent/oof.csv --test sent/test.csv --out d",
+    "import": "import --like a --oof sent/oof.csv --test sent/test_predictions.csv --out d",
     "runs": "runs",
     "store --prune": "store --prune",
 }

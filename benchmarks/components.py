@@ -2,7 +2,7 @@
 
 Steps, meta-learners and metrics are timed one by one, on one thread. The wide table has 1,000 rows.
 There a step reads all 5,000 columns if it can, and a meta-learner blends 5,000 models. Last, one
-recipe with all of them and the models is run through the command line and through Python.
+recipe with all of them and the models runs on the tall tables, as a command and as a function.
 """
 
 import argparse
@@ -141,5 +141,6 @@ if __name__ == "__main__":
     print("| Seconds |", *(f"{shape} |" for shape in examples))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         one_by_one(examples)
-    cells = [f"{all_at_once(by_task['regression'])} |" for by_task in examples.values()]
+    tall = list(examples.values())[:-1]
+    cells = [f"{all_at_once(by_task['regression'])} |" for by_task in tall]
     print("| All in one recipe: command / function |", *cells)

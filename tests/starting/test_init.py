@@ -62,6 +62,16 @@ def test_text_gets_the_steps_that_its_values_call_for():
     assert cli("check", "recipes/first.yaml").status == 0
 
 
+def test_a_very_wide_table_gets_no_step_for_each_column(monkeypatch):
+    narrow = init(competition())
+    assert {"ranked", "forested"} <= set(narrow["feature_sets"])
+    monkeypatch.setattr("foldstack.starting.features.MOST_SCALED_COLUMNS", 1)
+    wide = init(competition(), "--force")
+    assert "scale" not in {
+        step["use"] for own in wide.get("feature_sets", {}).values() for step in own
+    }
+
+
 def test_codes_are_told_from_quantities():
     random = np.random.default_rng(0)
     shop, size = random.integers(60, size=(2, 3000))

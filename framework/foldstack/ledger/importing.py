@@ -76,10 +76,10 @@ def _all_but(others: list[str], table: Table) -> list[str]:
 def _ids(table: Table, column: str, ours: pd.Series) -> pd.Series:
     """As written, unless a spreadsheet has turned `1000` into `1,000` or `1000.0`."""
     ids = table.spelled[column].astype(ours.dtype)
-    if kind_of(table.frame[column]) != "numeric":
+    if kind_of(table.frame[column]) != "numeric" or ids.equals(ours):
         return ids
-    plain = as_text(table.frame[column]).astype(ours.dtype)
-    return plain if plain.isin(ours).sum() > ids.isin(ours).sum() else ids
+    known, plain = pd.Index(ours.unique()), as_text(table.frame[column]).astype(ours.dtype)
+    return max(ids, plain, key=lambda each: np.count_nonzero(known.get_indexer(each) >= 0))
 
 
 def _fold_column(table: Table) -> str:

@@ -7,6 +7,8 @@ from foldstack.starting.columns import Explained, Profile
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
 MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
 MOST_VALUED_COLUMNS = 40
+# Each column has a scaler of its own, and thousands would take longer than the models.
+MOST_SCALED_COLUMNS = 500
 # Cross-fitting grows a forest six times in each fold.
 MOST_FOREST_CELLS, MOST_FOREST_OUTPUTS = 300_000, 10
 
@@ -24,7 +26,9 @@ def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:
         "ranked": [*again, ("Random splits need evenly spread values.", ranks)],
         "crossed": crossing,
     }
-    if found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS:
+    if found.width > MOST_SCALED_COLUMNS:
+        sets |= {"smooth": [*cycles, *again], "ranked": again}
+    elif found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS:
         why = "A second level: it corrects a forest's cross-fitted predictions."
         # Codes are left as they are, to be encoded after the forest has seen them.
         plain = [name for name in found.distinct if name not in found.codes]

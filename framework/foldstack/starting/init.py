@@ -93,7 +93,8 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     if columns.steps:
         yield "\nfeatures:"
         yield from _entries(columns.steps, "- ", "  ")
-    yield "\nfeature_sets:"
+    if sets:
+        yield "\nfeature_sets:"
     for name, steps in sets.items():
         yield f"  {name}:"
         yield from _entries(steps, "- ", "    ")

@@ -25,11 +25,11 @@ def take(frame: pd.DataFrame, rows: Array | slice) -> pd.DataFrame:
 
 def trimmed(frame: pd.DataFrame) -> pd.DataFrame:
     """Without levels that no row has, which would weigh on each chunk and disturb its key."""
-    return table_of({name: _trim(column) for name, column in frame.items()}, len(frame))
-
-
-def _trim(column: pd.Series) -> pd.Series:
-    return column.cat.remove_unused_categories() if kind_of(column) == "text" else column
+    frame = frame.copy(deep=False)
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.CategoricalDtype):
+            frame[name] = frame[name].cat.remove_unused_categories()
+    return frame
 
 
 def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -59,13 +59,16 @@ class Linear(MetaLearner):
         # The triangular factor poses the same problem in as many rows as there are models.
         small = np.asarray(np.linalg.qr(table.T, mode="r"))
         penalty = max(self.penalty(), LEAST_PENALTY) * variance(target.values, weights)
-        small = np.vstack([small, np.sqrt(penalty) * np.eye(models, models + 1)])
         if self.rises_with_inputs:
             from scipy.optimize import nnls
 
+            small = np.vstack([small, np.sqrt(penalty) * np.eye(models, models + 1)])
             fitted = nnls(small[:, :-1], small[:, -1], maxiter=100 * models)[0]
         else:
-            fitted = np.linalg.lstsq(small[:, :-1], small[:, -1], rcond=None)[0]
+            left, sizes, right = np.linalg.svd(small[:, :-1], full_matrices=False)
+            counts = sizes > np.finfo(float).eps * models * sizes[0]
+            shrunk = np.divide(sizes, sizes**2 + penalty, out=np.zeros_like(sizes), where=counts)
+            fitted = (shrunk * (small[:, -1] @ left)) @ right
         return Coefficients(fitted, centres[-1:] - fitted @ centres[:-1], on_logits=False)
 
     def _logistic(self, logits: Array, target: Target) -> Coefficients:

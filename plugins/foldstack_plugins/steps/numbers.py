@@ -17,6 +17,7 @@ from foldstack_plugins.steps.making import (
 )
 
 MAX_BINS = 100_000
+MOST_ROWS_FOR_A_POWER = 50_000
 EXACT_DIGITS = 15
 
 
@@ -120,6 +121,10 @@ class Scale(Rewriting, MaySeeTest):
             "robust": preprocessing.RobustScaler,
             "power": preprocessing.PowerTransformer,
         }
+        if self.method == "power" and len(values) > MOST_ROWS_FOR_A_POWER:
+            # The extremes stay in, so that no row is beyond what the power was chosen for.
+            sample = np.random.default_rng(0).choice(values, MOST_ROWS_FOR_A_POWER, replace=False)
+            values = np.append(sample, [values.min(), values.max()])
         if self.method in scalers:
             return scalers[self.method]().fit(values[:, None])
         return preprocessing.QuantileTransformer(
