@@ -72,6 +72,14 @@ def test_a_very_wide_table_gets_no_step_for_each_column(monkeypatch):
     }
 
 
+def test_under_an_absolute_metric_quick_boosters_on_squared_error_come_first():
+    models = init(competition(), "--metric", "mae")["models"]
+    losses = [each["params"]["objective"] for each in models.values() if each["use"] == "lightgbm"]
+    assert losses[:2] == ["l2", "l2"]
+    assert set(losses[2:]) == {"l1"}
+    assert cli("check", "recipes/first.yaml").status == 0
+
+
 def test_codes_are_told_from_quantities():
     random = np.random.default_rng(0)
     shop, size = random.integers(60, size=(2, 3000))

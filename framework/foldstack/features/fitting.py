@@ -16,6 +16,7 @@ from foldstack.folds.structure import Structure
 from foldstack.tables.binding import Offer, bind, named_columns
 from foldstack.tables.frames import stacked, take
 
+MOST_NOTES_PER_STEP = 3
 FROM_TARGET = (
     "was made from the target. This step would hand each row its own answer back through the "
     "other rows, so it cannot use that column."
@@ -91,11 +92,14 @@ class Fitting:
         read = set(map(loose, [*named_columns(step), *step.reads()]))
         if not isinstance(step, Step) or not read.isdisjoint(map(loose, self._from_target)):
             self._from_target |= set(out_of_range)
-        self.notes += [
+        notes = [
             f'"{name}" is infinite or too large in {count:,} training rows. They count as missing.'
             for name, count in out_of_range.items()
             if count
         ]
+        if len(notes) > MOST_NOTES_PER_STEP:
+            notes = [f"{notes[0]} So do such values in {len(notes) - 1:,} more new columns."]
+        self.notes += notes
         return [fitted]
 
     def _bind(self, step: AnyStep, rows: pd.DataFrame, hidden: Mapping[str, str]) -> AnyStep:

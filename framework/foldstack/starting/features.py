@@ -10,7 +10,7 @@ MOST_VALUED_COLUMNS = 40
 # Each column has a scaler of its own, and thousands would take longer than the models.
 MOST_SCALED_COLUMNS = 500
 # Cross-fitting grows a forest six times in each fold.
-MOST_FOREST_CELLS, MOST_FOREST_OUTPUTS = 300_000, 10
+MOST_FOREST_CELLS, MOST_FOREST_OUTPUTS = 100_000, 10
 
 
 def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:

@@ -7,7 +7,6 @@ from foldstack.starting.columns import Profile
 
 SMALL_ROWS, MEDIUM_ROWS, LARGE_ROWS = 4000, 30_000, 100_000
 FEWEST_ROWS_TO_STOP_A_NETWORK = 200
-CELLS_FOR_A_QUICK_FOREST = 100_000
 ABSOLUTE = {"lightgbm": {"objective": "l1"}, "catboost": {"loss_function": "MAE"}}
 LOSSES = {"mae": ABSOLUTE, "median_error": ABSOLUTE, "mape": {"lightgbm": {"objective": "mape"}}}
 
@@ -21,7 +20,7 @@ def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str
 
     def entry(use: str, features: str, **params: Any) -> dict[str, Any]:
         own = {"features": features} if features in sets else {}
-        return {"use": use, **own, "params": params | LOSSES.get(metric, {}).get(use, {})}
+        return {"use": use, **own, "params": LOSSES.get(metric, {}).get(use, {}) | params}
 
     def lightgbm(features: str, leaves: int, columns: float, **params: Any) -> dict[str, Any]:
         shape = {"num_leaves": leaves * growth, "feature_fraction": columns, "min_data": leaf}
@@ -45,14 +44,16 @@ def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str
     stops = found.rows >= FEWEST_ROWS_TO_STOP_A_NETWORK
     network = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}
     catboost = {"learning_rate": 2 * pace, "rsm": 0.3 if found.width > 15 else 0.6}
-    sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20}
+    squared = {"objective": "l2"} if metric in LOSSES else {}
+    sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
     forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
     chosen = {
+        "squared": lightgbm("encoded", 16, 0.9, **squared) if squared else None,
         **first,
         "linear": linear("smooth", 3),
         "svm": entry("svm", "smooth", gamma=round(0.25 / found.width, 5)) if small else None,
         "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
-        "linear_leaves": None if metric in LOSSES else lightgbm("smooth", 8, 0.7, **sloped),
+        "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
         "catboost": entry("catboost", "encoded", **catboost),
         "on_values": lightgbm("valued", 16, 0.5) if "valued" in sets else None,
         "on_pairs": lightgbm("paired", 16, 0.2, max_bin=63) if "paired" in sets else None,
@@ -62,7 +63,8 @@ def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str
         "random_splits": lightgbm("encoded", 31, 0.7, extra_trees=True),
         "shallow": lightgbm("encoded", 4, 0.3, learning_rate=2 * pace),
     }
-    slow = ["on_forest"] * (found.rows * found.width > CELLS_FOR_A_QUICK_FOREST)
-    slow += ["catboost"] * (task == "multiclass")
-    order = sorted(chosen, key=lambda name: name in slow)
+    # Where there is little noise, an absolute loss can take more trees than there is time for.
+    early = ["squared", "linear", "linear_leaves"] if squared else []
+    late = ["catboost"] if task == "multiclass" else []
+    order = sorted(chosen, key=lambda name: (name in late) - (name in early))
     return {name: model for name in order if (model := chosen[name])}
