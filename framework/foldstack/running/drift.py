@@ -62,7 +62,7 @@ async def measure_drift(setup: Setup, workers: Workers) -> dict[str, Any] | None
     assert isinstance(model, Model) and isinstance(metric, Metric)
     key = key_of("drift", dataset.key, columns, model)
     if not store.has(key):
-        chunks = dataset.test.rows.spread_out()
+        chunks = dataset.test.rows.some_chunks()
         count = min(SAMPLED_ROWS, max(4 * FEWEST_ROWS, SAMPLED_CELLS // len(columns)))
         train = _sample(dataset.train.frame[columns], count)
         test = stacked(

@@ -46,8 +46,8 @@ class Profile:
     categories: dict[str, int] = field(default_factory=dict)
     codes: dict[str, int] = field(default_factory=dict)
     """Whole numbers that name things instead of measuring them."""
-    distinct: dict[str, int] = field(default_factory=dict)
-    """How many values each of the table's own numeric columns has."""
+    quantities: dict[str, int] = field(default_factory=dict)
+    """The table's own numeric columns that are no codes, each with its count of values."""
 
     @property
     def width(self) -> int:
@@ -79,8 +79,9 @@ def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
     numeric = [
         name for name in found.numbers if name in frame and kind_of(frame[name]) == "numeric"
     ]
-    found.codes = _codes({name: frame[name] for name in numeric}, truth)
-    found.distinct = {name: frame[name].nunique() for name in numeric}
+    counts = {name: frame[name].nunique() for name in numeric}
+    found.codes = _codes(frame, counts, truth)
+    found.quantities = {name: count for name, count in counts.items() if name not in found.codes}
     return found
 
 
@@ -155,27 +156,24 @@ def _always_has(values: pd.Series, separator: str) -> bool:
     )
 
 
-def _codes(columns: dict[str, pd.Series], truth: Array) -> dict[str, int]:
+def _codes(frame: pd.DataFrame, counts: dict[str, int], truth: Array) -> dict[str, int]:
     """A code's exact value says much more about the target than its size does."""
-    repeating = {
-        name: column
-        for name, column in columns.items()
-        if FEWEST_CODES <= column.nunique() <= len(column) / 3 and (column.dropna() % 1 == 0).all()
-    }
+    repeating = [
+        name
+        for name, count in counts.items()
+        if FEWEST_CODES <= count <= len(frame) / 3 and (frame[name].dropna() % 1 == 0).all()
+    ]
 
-    def is_code(column: pd.Series) -> bool:
-        numbers = as_number(column)
+    def is_code(name: str) -> bool:
+        numbers = as_number(frame[name])
         bins = np.searchsorted(np.sort(numbers), numbers) * BINS // len(numbers)
         exact = _explained(pd.factorize(numbers, use_na_sentinel=False)[0], truth)
-        chance = CHANCE * np.sqrt(column.nunique()) / len(truth)
+        chance = CHANCE * np.sqrt(counts[name]) / len(truth)
         return bool(exact > 1.5 * max(_explained(bins, truth), 0) + chance)
 
-    codes = [name for name, column in repeating.items() if is_code(column)]
+    codes = [name for name in repeating if is_code(name)]
     # Where most are codes, the rest are too, only with less to say.
-    return {
-        name: repeating[name].nunique()
-        for name in (repeating if 2 * len(codes) > len(columns) else codes)
-    }
+    return {name: counts[name] for name in (repeating if 2 * len(codes) > len(counts) else codes)}
 
 
 def _explained(levels: Array, truth: Array) -> float:

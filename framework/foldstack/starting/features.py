@@ -31,7 +31,7 @@ def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:
     elif found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS:
         why = "A second level: it corrects a forest's cross-fitted predictions."
         # Codes are left as they are, to be encoded after the forest has seen them.
-        plain = [name for name in found.distinct if name not in found.codes]
+        plain = list(found.quantities)
         evened = [("", ranks | {"columns": plain} if found.codes else ranks)] * bool(plain)
         sets["forested"] = [*evened, (why, {"use": "forest_prediction"}), *again]
     for name, own in {"valued": _values(found, outputs), "paired": _pairs(found)}.items():
@@ -40,21 +40,17 @@ def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:
 
 
 def _values(found: Profile, outputs: int) -> Explained | None:
-    repeating = [
-        name
-        for name, count in found.distinct.items()
-        if 2 < count <= found.rows / 3 and name not in found.codes
-    ]
+    repeating = [name for name, count in found.quantities.items() if 2 < count <= found.rows / 3]
     room = min(MOST_VALUED_COLUMNS, MOST_KEY_CELLS // found.rows) // outputs
-    columns = sorted(repeating, key=lambda name: -found.distinct[name])[:room]
+    columns = sorted(repeating, key=lambda name: -found.quantities[name])[:room]
     step = {"use": "target_mean", "columns": columns, "keep": True, "smoothing": 5}
     return ("Exact values may say more than their size does.", step) if columns else None
 
 
 def _pairs(found: Profile) -> Explained | None:
     """Picked without the target, which would flatter the score if there are many to pick from."""
-    rich = [n for n, count in found.distinct.items() if count >= FEWEST_PAIRED_VALUES]
-    rich = sorted((n for n in rich if n not in found.codes), key=lambda n: -found.distinct[n])
+    rich = [n for n, count in found.quantities.items() if count >= FEWEST_PAIRED_VALUES]
+    rich.sort(key=lambda name: -found.quantities[name])
     operations = ["sum", "difference", "product", "ratio"]
     room = MOST_PAIRED_CELLS // (found.rows * len(operations))
     count = max(n for n in range(MOST_PAIRED_COLUMNS + 1) if math.comb(n, 2) <= room)
@@ -83,7 +79,7 @@ def _crossing(found: Profile, outputs: int) -> list[Explained]:
     room = min(MOST_KEYS, MOST_KEY_CELLS // found.rows) // outputs
     counts = [math.comb(len(columns), size) for size in (1, 2, 3)]
     sizes = [size for size in (1, 2, 3) if counts[size - 1] and sum(counts[:size]) <= room]
-    if len(sizes) < 2 or len(keys) < max(2, (len(found.numbers) + len(found.categories)) / 3):
+    if len(sizes) < 2 or len(keys) < max(2, found.width / 3):
         return []
     count = {"use": "count", "columns": columns, "combine": [1, 2], "include_test": True}
     means = {"use": "target_mean", "columns": columns, "combine": sizes, "smoothing": 3}

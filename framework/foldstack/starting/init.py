@@ -70,7 +70,7 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     frame = train.frame[[*scope.features, *filter(None, [scope.id_name])]]
     test = None
     if dataset.test:
-        chunks = dataset.test.rows.spread_out()
+        chunks = dataset.test.rows.some_chunks()
         test = stacked([chunk.load(found.sources.store) for chunk in chunks])
     rows = np.random.default_rng(0).permutation(len(frame))[:PROFILED_ROWS]
     truth = train.target.take(rows).matrix[:, :20]

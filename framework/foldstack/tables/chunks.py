@@ -52,7 +52,7 @@ class RowsToPredict:
     blank: list[str]
     """The columns in which no row has a value."""
 
-    def spread_out(self) -> list[Chunk]:
+    def some_chunks(self) -> list[Chunk]:
         """Up to three chunks of one scenario, to stand for all rows."""
         chunks = next(iter(self.scenarios.values()))
         return chunks[:: math.ceil(len(chunks) / 3)]
