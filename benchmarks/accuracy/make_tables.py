@@ -19,8 +19,13 @@ UNTOUCHED = [
     ("modeldata", "concrete", "compressive_strength", "regression", "rmse"),
     ("modeldata", "hpc_data", "class", "multiclass", "log_loss"),
     ("AER", "CPS1988", "wage", "regression", "mae"),
+    ("lme4", "InstEval", "y", "regression", "rmse"),
 ]
 TUNING = [
+    ("nycflights13", "flights", "arr_delay", "regression", "rmse"),
+    ("modeldata", "leaf_id_flavia", "species", "multiclass", "log_loss"),
+    ("modeldata", "meats", "protein", "regression", "rmse"),
+    ("modeldata", "pd_speech", "class", "binary", "auc"),
     ("openintro", "nycflights", "arr_delay", "regression", "mae"),
     ("ggplot2", "diamonds", "price", "regression", "rmsle"),
     ("modeldata", "cells", "class", "binary", "log_loss"),
@@ -38,11 +43,16 @@ TUNING = [
     ("Ecdat", "Yogurt", "choice", "multiclass", "log_loss"),
 ]
 # These are known only together with the answer.
-LEFT_OUT = {"nycflights": ["arr_time"], "Fishing": ["price", "catch"]}
+LEFT_OUT = {
+    "flights": ["arr_time"],
+    "nycflights": ["arr_time"],
+    "Fishing": ["price", "catch"],
+    "meats": ["water", "fat"],
+}
 
 
 def write(folder: Path, table: pd.DataFrame, target: str, task: str, metric: str) -> None:
-    table = table.drop(columns="rownames").sample(frac=1, random_state=0)
+    table = table.drop(columns="rownames").dropna(subset=target).sample(frac=1, random_state=0)
     table = table.rename(columns={"id": "unit"})
     table.insert(0, "id", range(len(table)))
     train, test = train_test_split(table, test_size=1 / 3, random_state=0)

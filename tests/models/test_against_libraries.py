@@ -125,6 +125,10 @@ def test_other_models(model, task, library, params):
     [
         (models.SVM(), svm.SVR()),
         (
+            models.SVM(params={"kernel": "laplacian", "gamma": 0.3}),
+            svm.SVR(kernel=lambda a, b: np.exp(-0.3 * np.abs(a[:, None] - b).sum(axis=2))),
+        ),
+        (
             models.MLP(params={"max_iter": 9}),
             neural_network.MLPRegressor(max_iter=9, random_state=SEED),
         ),

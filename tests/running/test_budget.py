@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
-from support import SMALL_BOOSTER, cli, competition, fresh_cli, recipe, run, save
+from foldstack.api import InputError
+from support import SMALL_BOOSTER, cli, competition, fresh_cli, recipe, run, save, table
 
 ENDLESS = """
 import time
@@ -80,3 +82,101 @@ def test_a_booster_starts_from_the_tuned_model(tmp_path):
     timed, plain = run(path, time=300), run(path)
     pd.testing.assert_frame_equal(timed.submission, plain.submission)
     assert list(timed.trials("base")["state"]) == ["finished", "finished", "failed"]
+
+
+CRAWLING = """
+import time
+from foldstack.api import hookimpl
+from foldstack_plugins.models.lightgbm import LightGBM
+
+class Crawling(LightGBM):
+    name = "crawling"
+
+    def boost(self, settings, train, context, watch):
+        if watch:
+            stalled = watch.stalled
+            watch.stalled = lambda *score: time.sleep(0.01) or stalled(*score)
+        return super().boost(settings, train, context, watch)
+
+@hookimpl
+def foldstack_components():
+    return [Crawling]
+"""
+LABOURED = """
+import time
+from foldstack.api import hookimpl
+from foldstack_plugins.models.lightgbm import LightGBM
+
+class Laboured(LightGBM):
+    name = "laboured"
+
+    def output(self, fitted, X, count, raw):
+        time.sleep(len(X) * (count or 0) * 2e-7)
+        return super().output(fitted, X, count, raw)
+
+@hookimpl
+def foldstack_components():
+    return [Laboured]
+"""
+NEVER_DONE = {"learning_rate": 0.0001, "early_stopping_rounds": 10_000}
+
+
+def test_a_slow_booster_is_cut_short_and_leaves_time_for_the_next(tmp_path):
+    (tmp_path / "slow.py").write_text(CRAWLING)
+    models = {"slow": {"use": "crawling", "params": NEVER_DONE}, "ridge": "ridge"}
+    path = save(tmp_path, competition(), recipe(plugins="slow.py", models=models, meta="mean"))
+    timed = run(path, time=30, out="timed", jobs=2)
+
+    assert list(timed.results["models"]) == ["slow", "ridge"]
+    [trees] = set(timed.results["models"]["slow"]["trees"])
+    assert f"most_trees: {trees}" in Path("timed/tuned_recipe.yaml").read_text()
+    assert "Time limited the trees of: slow." in timed.results["notes"]
+
+    assert run(path, time=15, jobs=2).results["fits"] == {"computed": 0, "reused": 6}
+    assert run("timed/tuned_recipe.yaml").results["fits"]["computed"] == 0
+    cold = run("timed/tuned_recipe.yaml", cache="empty")
+    pd.testing.assert_frame_equal(cold.submission, timed.submission, check_exact=True)
+
+
+def test_a_booster_gets_no_more_trees_than_there_is_time_to_predict_with(tmp_path):
+    (tmp_path / "slow.py").write_text(LABOURED)
+    models = {"slow": {"use": "laboured", "params": NEVER_DONE, "most_trees": 500}}
+    tables = competition()
+    tables["test.csv"] = table(rows=200_000).drop(columns="y")
+    tables["sample.csv"] = tables["test.csv"][["id"]].assign(y=0)
+    path = save(tmp_path, tables, recipe(plugins="slow.py", models=models, meta="mean"))
+    timed = run(path, time=20, jobs=2)
+    assert len(timed.submission) == 200_000
+    assert 20 <= max(timed.results["models"]["slow"]["trees"]) < 500
+
+
+@pytest.mark.parametrize(
+    ("use", "cv"),
+    [
+        *((use, "kfold") for use in ("lightgbm", "xgboost", "catboost")),
+        ("lightgbm", {"use": "time_series", "time": "day"}),
+    ],
+)
+def test_a_ceiling_on_a_falling_loss_is_that_many_trees(use, cv):
+    params = {"learning_rate": 0.001} | {
+        "lightgbm": {"min_data_in_leaf": 2},
+        "catboost": {
+            "leaf_estimation_iterations": 1,
+            "one_hot_max_size": 16,
+            "max_ctr_complexity": 1,
+        },
+    }.get(use, {})
+
+    def submission(params, **options):
+        values = recipe(models={"m": {"use": use, "params": params, **options}}, cv=cv)
+        return run(values, competition(rows=600)).submission
+
+    counted = submission(params | {"n_estimators": 7})
+    submission(params, most_trees=20)  # Its fits are found, and hold more trees than are wanted.
+    pd.testing.assert_frame_equal(submission(params, most_trees=7), counted)
+
+
+def test_a_ceiling_needs_a_model_that_stops_early():
+    values = recipe(models={"m": {**SMALL_BOOSTER, "most_trees": 5}})
+    with pytest.raises(InputError, match="does not stop early"):
+        run(values, competition())

@@ -146,6 +146,17 @@ def test_seeds_are_averaged_and_a_refit_learns_from_all_rows():
     )
 
 
+def test_half_a_refit_is_the_mean_of_the_refit_and_the_folds():
+    folds, whole, half = (
+        stacked(models={"m": {"use": "knn", "seeds": 2, "refit": refit}})
+        for refit in (False, True, "half")
+    )
+    expected = (folds.submission["y"] + whole.submission["y"]) / 2
+    assert list(half.submission["y"]) == pytest.approx(list(expected))
+    assert list(folds.submission["y"]) != pytest.approx(list(expected))
+    assert half.score == folds.score
+
+
 def test_repeats_are_averaged():
     done = stacked(models={"m": "ridge"}, cv={"use": "kfold", "folds": 3, "repeats": 2})
     X, y, new = arrays()

@@ -43,7 +43,9 @@ def test_the_recipe_describes_the_competition_and_runs(task, metric):
 def test_later_test_rows_give_time_folds():
     tables = competition()
     tables["test.csv"]["day"] += pd.Timedelta(days=400)
-    assert init(tables)["cv"] == {"use": "time_series", "time": "day", "folds": 5}
+    values = init(tables)
+    assert values["cv"] == {"use": "time_series", "time": "day", "folds": 5}
+    assert {model["refit"] for model in values["models"].values()} == {True}
 
 
 def test_unseen_groups_give_group_folds():
@@ -75,8 +77,8 @@ def test_a_very_wide_table_gets_no_step_for_each_column(monkeypatch):
 def test_under_an_absolute_metric_quick_boosters_on_squared_error_come_first():
     models = init(competition(), "--metric", "mae")["models"]
     losses = [each["params"]["objective"] for each in models.values() if each["use"] == "lightgbm"]
-    assert losses[:2] == ["l2", "l2"]
-    assert set(losses[2:]) == {"l1"}
+    assert losses[:3] == ["l2"] * 3
+    assert set(losses[3:]) == {"l1"}
     assert cli("check", "recipes/first.yaml").status == 0
 
 

@@ -44,6 +44,7 @@ from foldstack.api.step import (
     SupervisedStep,
 )
 from foldstack.api.target import Probabilities, Target
+from foldstack.api.tree_limit import TreeLimit
 from foldstack.errors import InputError, did_you_mean
 
 __all__ = [
@@ -92,6 +93,7 @@ __all__ = [
     "Task",
     "TextColumns",
     "TreeEnsemble",
+    "TreeLimit",
     "as_list",
     "as_number",
     "as_text",

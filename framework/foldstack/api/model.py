@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from foldstack.api.component import Array, Component, Task
+from foldstack.api.tree_limit import TreeLimit
 from foldstack.errors import InputError
 
 InputForm = Literal["numbers", "filled", "scaled", "frame"]
@@ -36,6 +37,8 @@ class FitContext:
     """For each column of X that holds the codes of a text column, its number of levels."""
     weighted: bool = False
     """Whether rows have weights, so that `check` can refuse them before any training."""
+    limit: TreeLimit = field(default_factory=TreeLimit, compare=False)
+    """For `Booster.fit_until_stopped`."""
 
 
 class Model(Component):
@@ -125,6 +128,7 @@ class Booster(TreeEnsemble):
 
         Returns the fitted model and the loss after each tree, lower being better. `valid`
         must have no other influence: the core picks the count, from other folds' curves.
+        To heed `--time`, also stop once `context.limit.reached(losses)`.
         """
 
     @abstractmethod

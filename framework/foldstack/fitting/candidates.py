@@ -29,6 +29,9 @@ class Candidate:
     stages: tuple[int, ...] = ()
     """The tree counts, ascending, of the trials that share its fits."""
 
+    def having(self, **options: object) -> "Candidate":
+        return replace(self, entry=self.entry.model_copy(update=options))
+
 
 class CrossValidator:
     def __init__(self, features: FeaturePlanner, dispatcher: Dispatcher) -> None:
@@ -41,6 +44,11 @@ class CrossValidator:
         """One for each fold and seed, in that order. Only those that stop early are fitted yet."""
         seeds = range(self.plan.seed, self.plan.seed + candidate.entry.seeds)
         return await all_of(self._member(candidate, fold, seed) for fold in folds for seed in seeds)
+
+    async def stopping_fits(self, candidate: Candidate) -> list[Fit]:
+        """Those whose curves set the tree counts. None of them is made yet."""
+        watched = {each.label: each for fold in self.plan.folds for each in self._watched(fold)}
+        return await all_of(self._stopping_fit(candidate, fold) for fold in watched.values())
 
     async def out_of_fold(
         self, candidate: Candidate, also: Sequence[Order] = (), keep: bool = True
@@ -87,28 +95,36 @@ class CrossValidator:
             return Member(await self._fit(candidate, largest, fold, seed), model.trees())
 
         advisers = self.plan.advisers(fold)
-        advises_too = len(self.plan.repeats[0]) > 1 and fold in self.plan.folds
-        own = [fold] if seed == self.plan.seed and (advises_too or fold in advisers) else []
+        own = [fold] if seed == self.plan.seed and fold in self._watched(fold) else []
         curves = await all_of(self._curve(candidate, each) for each in (*advisers, *own))
         count = best_count(curves[: len(advisers)], [len(each.valid) for each in advisers])
         if fold is self.plan.everything:
             count = round(count * len(fold.train) / np.mean([len(each.train) for each in advisers]))
+            count = min(count, candidate.entry.most_trees or count)
         # Under time folds even the point where a fold's own curve ended must not count.
         if own and (count <= len(curves[-1]) or not self.plan.in_time):
-            return Member(
-                await self._fit(candidate, model, fold, seed), min(count, len(curves[-1]))
-            )
+            return Member(await self._stopping_fit(candidate, fold), min(count, len(curves[-1])))
         return Member(await self._fit(candidate, model.with_trees(max(1, count)), fold, seed))
 
+    def _watched(self, fold: Fold) -> list[Fold]:
+        """The folds that get an early-stopping fit for this one's sake."""
+        advises_too = len(self.plan.repeats[0]) > 1 and fold in self.plan.folds
+        return [*([fold] if advises_too else []), *self.plan.advisers(fold)]
+
+    async def _stopping_fit(self, candidate: Candidate, fold: Fold) -> Fit:
+        whole = await self._fit(candidate, candidate.entry.learner, fold, self.plan.seed)
+        if not (most := candidate.entry.most_trees):
+            return whole
+        return (fit := whole.cut_at(most)).covering(self.store) or fit
+
     async def _self_stopped(self, candidate: Candidate, fold: Fold) -> Member:
-        fit = await self._fit(candidate, candidate.entry.learner, fold, self.plan.seed)
+        fit = await self._stopping_fit(candidate, fold)
         return Member(fit, best_count([await self._curve(candidate, fold)], [1]))
 
     async def _curve(self, candidate: Candidate, fold: Fold) -> Array:
-        fit = await self._fit(candidate, candidate.entry.learner, fold, self.plan.seed)
-        curve = (await self.dispatcher.record(fit)).curve
+        curve = (await self.dispatcher.record(await self._stopping_fit(candidate, fold))).curve
         assert curve is not None
-        return curve
+        return curve[: candidate.entry.most_trees]
 
     async def _fit(self, candidate: Candidate, model: Model, fold: Fold, seed: int) -> Fit:
         entry, dispatcher = candidate.entry, self.dispatcher
@@ -118,8 +134,7 @@ class CrossValidator:
             base = await self._member(candidate.base, fold, self.plan.seed)
             await dispatcher.fill([Order(base, TRAIN), Order(base, VALID)])
         if entry.pseudo_labels and (test := self.features.dataset.test):
-            plain = replace(candidate, entry=entry.model_copy(update={"pseudo_labels": None}))
-            teacher = await self._member(plain, fold, self.plan.seed)
+            teacher = await self._member(candidate.having(pseudo_labels=None), fold, self.plan.seed)
             orders = await dispatcher.orders([teacher], next(iter(test.rows.scenarios.values())))
             await dispatcher.fill(orders)
             chunks, labels = zip(*((order.rows, order.key) for order in orders), strict=True)

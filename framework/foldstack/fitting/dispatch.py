@@ -34,7 +34,7 @@ class Tally:
 class Dispatcher:
     def __init__(self, workers: Workers, tally: Tally) -> None:
         self.workers, self.store, self.tally = workers, workers.store, tally
-        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._chunks: dict[str, str] = {}
 
     async def record(self, fit: Fit) -> FitRecord:
@@ -58,6 +58,18 @@ class Dispatcher:
             for key, group in groups.items()
         )
 
+    async def train(self, task: FitTask) -> Fit:
+        """Returns the fit as it is stored, which time may have cut short."""
+        [fit] = task.fits
+        self.tally.lacking.add(fit.key)
+        await self.prepare(fit.features)
+        if cut := await self.workers.run(task):
+            fit = fit.cut_at(cut)
+            self.tally.lacking.add(fit.key)
+        self.tally.computed.append(fit)
+        self.tally.on_fit(fit)
+        return fit
+
     async def keep_model(self, fit: Fit) -> None:
         if not self.store.has(fit.model_key):
             await self._make(fit, (), keep=True, again=True)
@@ -66,7 +78,7 @@ class Dispatcher:
 
     async def prepare(self, task: FoldFeatures | ChunkFeatures) -> None:
         if isinstance(task, ChunkFeatures) or task.steps:
-            async with self._locks[task.key]:
+            async with self.locks[task.key]:
                 if not self.store.has(task.key):
                     await self.workers.run(task)
 
@@ -101,15 +113,11 @@ class Dispatcher:
         self, fit: Fit, orders: Sequence[Order], keep: bool, again: bool = False
     ) -> None:
         self.tally.needed.add(fit.key)
-        async with self._locks[fit.key]:
+        async with self.locks[fit.key]:
             missing = tuple(order for order in orders if not self.store.has(order.key))
             stored = self.store.has(fit.model_key)
             if not stored if missing or again else not self.store.has(fit.key):
-                self.tally.lacking.add(fit.key)
-                await self.prepare(fit.features)
-                await self.workers.run(FitTask((fit,), missing, trains=True, keeps_model=keep))
-                self.tally.computed.append(fit)
-                self.tally.on_fit(fit)
+                await self.train(FitTask((fit,), missing, trains=True, keeps_model=keep))
             elif missing:
                 await self._predict(missing)
 

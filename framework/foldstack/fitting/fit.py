@@ -1,13 +1,16 @@
 """Descriptions of fits and of predictions. Each has a content key, and holds no data itself."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from foldstack.api.component import Array
 from foldstack.api.model import Device, Model
+from foldstack.api.tree_limit import CUTS
 from foldstack.features.tasks import FoldFeatures
 from foldstack.recipe.schema import PseudoLabels
 from foldstack.scoring.scale import Scale
+from foldstack.store.entries import Store
 from foldstack.store.keys import component_parts, derived_key, key_of
 
 VALID = "valid"
@@ -40,6 +43,8 @@ class Fit:
     causes: dict[str, str]
     """The key's parts, by which a dry run explains what has changed."""
     key: str
+    most_trees: int | None = None
+    """Where early stopping ends at the latest. Up to there, it is the same as the whole fit."""
 
     @classmethod
     def of(
@@ -63,6 +68,19 @@ class Fit:
         causes = {cause: key_of(part) for cause, part in parts.items()}
         key = derived_key(*causes.values())
         return cls(name, features, model, scale, seed, device, base, teaching, causes, key)
+
+    def stored_as(self, counts: Iterable[int | None], store: Store) -> Self | None:
+        """This fit, cut at the first of the counts at which the store has it."""
+        return next((form for form in map(self.cut_at, counts) if store.has(form.key)), None)
+
+    def covering(self, store: Store) -> Self | None:
+        """A stored fit that starts with all the trees of this one."""
+        longer = [count for count in CUTS if self.most_trees and count > self.most_trees]
+        return self.stored_as([self.most_trees, *longer, None], store)
+
+    def cut_at(self, trees: int | None) -> Self:
+        key = derived_key(*self.causes.values(), *([trees] if trees else []))
+        return replace(self, key=key, most_trees=trees)
 
     @property
     def label(self) -> str:

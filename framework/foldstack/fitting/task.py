@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -12,6 +12,7 @@ import pandas as pd
 from foldstack.api.component import Array
 from foldstack.api.model import FitContext
 from foldstack.api.target import Probabilities, Target
+from foldstack.api.tree_limit import Allowance, TreeLimit
 from foldstack.features.tasks import FoldTables
 from foldstack.fitting.fit import TRAIN, VALID, Fit, FitRecord, Order
 from foldstack.fitting.trained import Lesson, Trained, stops_early
@@ -30,6 +31,8 @@ class FitTask(Task):
     trains: bool
     """Whether its one fit is still to be made. Otherwise all are in the store."""
     keeps_model: bool = True
+    allowance: Allowance | Callable[[], Allowance] | None = None
+    """A booster that needs longer is stored as the fit that ends there."""
 
     @property
     def label(self) -> str:
@@ -47,6 +50,9 @@ class FitTask(Task):
     def needs_gpu(self) -> bool:
         return any(fit.device == "cuda" for fit in self.fits)
 
+    def as_it_starts(self) -> "FitTask":
+        return replace(self, allowance=self.allowance()) if callable(self.allowance) else self
+
     def reads(self) -> Iterable[str]:
         fit, features = self.fits[0], self.fits[0].features
         keys = [order.rows for order in self.orders if order.rows not in (TRAIN, VALID)]
@@ -60,10 +66,13 @@ class FitTask(Task):
         keys += [*fit.teaching.chunks, *fit.teaching.labels] if fit.teaching else []
         return [*keys, features.answers_key]
 
-    def run(self, store: Store, threads: int) -> None:
+    def run(self, store: Store, threads: int) -> int | None:
+        """Returns the tree count at which time cut the fit short, if it did."""
+        assert not callable(self.allowance)
+        limit = TreeLimit(self.fits[0].most_trees, self.allowance)
         tables = self.fits[0].features.tables(store) if self._needs_tables else None
         if self.trains and tables:
-            models = {self.fits[0].key: self._train(self.fits[0], tables, store, threads)}
+            models = {self.fits[0].key: self._train(self.fits[0], tables, store, threads, limit)}
         else:
             models = {fit.key: store.load(fit.model_key) for fit in self.fits}
         by_rows = sorted(self.orders, key=lambda o: (*_rows_of(o), *_source_of(o), o.member.trees))
@@ -72,12 +81,15 @@ class FitTask(Task):
             rows, places = self._rows(orders[0], tables, store)
             for _, stages in groupby(orders, _source_of):
                 self._fill(list(stages), models, rows, places, store)
+        return limit.cut
 
     @property
     def _needs_tables(self) -> bool:
         return self.trains or any(order.rows in (TRAIN, VALID) for order in self.orders)
 
-    def _train(self, fit: Fit, tables: FoldTables, store: Store, threads: int) -> Trained:
+    def _train(
+        self, fit: Fit, tables: FoldTables, store: Store, threads: int, limit: TreeLimit
+    ) -> Trained:
         fold, target = fit.features.fold, store.load(fit.features.answers_key).target
         train = Lesson(tables.train, target.take(fold.train[tables.kept]))
         valid = Lesson(tables.valid, target.take(fold.valid)) if stops_early(fit.model) else None
@@ -88,13 +100,14 @@ class FitTask(Task):
             valid = valid and replace(valid, start=store.load(Order(fit.base, VALID).key))
         if fit.teaching:
             train = _with_pseudo_labels(train, fit, store)
-        context = FitContext(target.task, seed=fit.seed, threads=threads, device=fit.device)
+        context = FitContext(target.task, 0, fit.seed, threads, fit.device, limit=limit)
         began = time.perf_counter()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             trained = Trained.learn(fit.model, fit.scale, context, train, valid)
         seconds = time.perf_counter() - began
         said = list(dict.fromkeys(str(each.message).partition("\n")[0] for each in caught))
+        fit = fit.cut_at(limit.cut or fit.most_trees)
         if self.keeps_model:
             store.save(fit.model_key, trained)
         record = FitRecord(seconds, trained.curve, trained.importance(), said)

@@ -87,8 +87,15 @@ class ModelEntry(Entry):
         None, description="The scale to learn on; by default the metric's."
     )
     boost_from: str | None = Field(None, description="Start from an earlier model's predictions.")
+    most_trees: int | None = Field(
+        None, ge=1, description="For a booster that stops early: stop at this count at the latest."
+    )
     seeds: int = Field(1, ge=1, le=1000, description="Average this many seeds in every fold.")
-    refit: bool = Field(False, description="Predict test rows with one fit on all training rows.")
+    refit: Annotated[bool | Literal["half"], _lower] = Field(
+        False,
+        description="Predict test rows with one fit on all training rows. With `half`, that fit "
+        "has as much say as all the folds' fits together.",
+    )
     pseudo_labels: PseudoLabels | None = Field(None, description="Learn from test rows too.")
     device: Device | None = Field(None, description="By default the recipe's.")
 

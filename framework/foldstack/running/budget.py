@@ -16,6 +16,7 @@ from foldstack.running.concluding import Concluder
 from foldstack.running.developing import Developed, Developer
 from foldstack.running.drift import measure_drift
 from foldstack.running.options import Options
+from foldstack.running.pacing import Pacer
 from foldstack.running.progress import too_short
 from foldstack.running.setup import default_meta
 from foldstack.running.variations import Family
@@ -49,6 +50,7 @@ class _Race:
         self.setup, self.dispatcher = setup, dispatcher = concluder.setup, concluder.dispatcher
         self.developer = Developer(setup, dispatcher, concluder.progress, FEW_ROWS_SCORED)
         self.families = {name: Family(each, setup) for name, each in setup.candidates.items()}
+        self.pacer = Pacer(self.developer.validator, self._left, self._others_wait)
         self.running: dict[asyncio.Future[Developed], _Attempt] = {}
         self.turns = 0
         self.folder = self.interim = concluder.filing.folder
@@ -96,9 +98,9 @@ class _Race:
 
     async def _file(self, excuse: str) -> dict[str, Any]:
         missed = ", ".join(name for name, family in self.families.items() if not family.members)
-        return await self.concluder.conclude(
-            self._models(), [f"{excuse}: {missed}."] * bool(missed)
-        )
+        cut = ", ".join(name for name, family in self.families.items() if family.was_cut_short)
+        remarks = {f"{excuse}: {missed}.": missed, f"Time limited the trees of: {cut}.": cut}
+        return await self.concluder.conclude(self._models(), [r for r in remarks if remarks[r]])
 
     def _spent(self) -> float:
         return time.monotonic() - self.began
@@ -107,6 +109,9 @@ class _Race:
         count = sum(len(family.members) for family in self.families.values())
         finishing = self.filing_seconds + self.seconds_per_model * count
         return self.seconds - EXIT_SECONDS - SAFETY * finishing - self._spent()
+
+    def _others_wait(self) -> bool:
+        return sum(not (each.members or each.closed) for each in self.families.values()) > 1
 
     def _models(self) -> list[Developed]:
         return [each for family in self.families.values() for each in family.entrants()]
@@ -141,7 +146,10 @@ class _Race:
     def _start(self, family: Family, candidate: Candidate) -> bool:
         async def develop(place: int) -> Developed:
             turn.set(place)
-            return await self.developer.develop(candidate, in_full=True)
+            # One more seed replaces a member, and must not cost it any trees.
+            is_new = candidate.name not in family.members
+            paced = await self.pacer.paced(candidate) if is_new else candidate
+            return await self.developer.develop(paced, in_full=True)
 
         self.turns += 1
         self.concluder.progress.expect(candidate.name, len(self.setup.plan.folds))

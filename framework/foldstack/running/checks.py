@@ -11,6 +11,7 @@ from foldstack.api.model import Booster, Model
 from foldstack.api.stack import PostProcessor, StackContext
 from foldstack.api.target import Target
 from foldstack.errors import Mistakes, Place, blame, did_you_mean
+from foldstack.fitting.trained import stops_early
 from foldstack.outputs.names import RESERVED_COLUMNS
 from foldstack.recipe.schema import Combiner, Entry, ModelEntry, Recipe
 from foldstack.scoring.problem import Problem
@@ -160,6 +161,8 @@ def _check_model(name: str, entry: ModelEntry, recipe: Recipe, mistakes: Mistake
             refuse("Use either boost_from or pseudo_labels for one model.", "pseudo_labels")
     if entry.pseudo_labels and not (recipe.data.test or recipe.submission.sample):
         refuse("Pseudo-labels need test rows. Name them under data.test.", "pseudo_labels")
+    if entry.most_trees and not stops_early(model):
+        refuse(f"This {model.name} does not stop early. Remove this key.", "most_trees")
     fixed = [param for param in model.params if param in model.seed_params]
     if entry.seeds > 1 and fixed:
         refuse(f'"{fixed[0]}" in params would give every seed the same model. Remove it.', "seeds")

@@ -48,6 +48,11 @@ class Family:
         return bool(self.members) and not is_choosing
 
     @property
+    def was_cut_short(self) -> bool:
+        limits = (each.candidate.entry.most_trees for each in self.members.values())
+        return bool(self.members) and self.origin.entry.most_trees not in limits
+
+    @property
     def _seconds(self) -> float:
         return float(sum(sum(each.facts["fit_seconds"]) for each in self.members.values()))
 
@@ -123,7 +128,7 @@ class Family:
         best = max(room, key=lambda c: weights.get(c.name, 0) / c.entry.seeds, default=None)
         if best is None or not weights.get(best.name):
             return None
-        return replace(best, entry=best.entry.model_copy(update={"seeds": best.entry.seeds + 1}))
+        return best.having(seeds=best.entry.seeds + 1)
 
     def _variant(self) -> Candidate | None:
         entry, recipe, done = self.origin.entry, self.setup.recipe, len(self._trials)

@@ -77,7 +77,7 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     truth = pd.DataFrame(truth).rank().to_numpy() if recipe.task == "regression" else truth
     columns = profile(take(frame, np.sort(rows)), scope.id_name, truth[np.argsort(rows)])
     columns.rows = len(frame)
-    sets = feature_sets(columns, train.target.outputs)
+    sets = feature_sets(columns, outputs := train.target.outputs)
 
     id_name = dataset.test.id_name if dataset.test else dataset.id_name
     head = {key: values[key] for key in ("task", "target", "metric")} | (
@@ -89,7 +89,8 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
         yield from _entries([(found.guesses.get(key, ""), value)], f"{key}: ")
     yield from (f"# {' '.join(note.split())}" for note in scope.notes)
     yield ""
-    yield from _entries([choose_folds(frame, test, scope.id_name, recipe.task)], "cv: ")
+    reason, cv = choose_folds(frame, test, scope.id_name, recipe.task)
+    yield from _entries([(reason, cv)], "cv: ")
     if columns.steps:
         yield "\nfeatures:"
         yield from _entries(columns.steps, "- ", "  ")
@@ -99,11 +100,12 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
         yield f"  {name}:"
         yield from _entries(steps, "- ", "    ")
     yield "\n# Under --time these run in order. Spare time goes to variants of the best."
+    reason, refit = portfolio.refitting(columns, in_time="time" in cv)
+    yield from [f"# {reason}"] * bool(refit)
     yield "models:"
-    for name, model in portfolio.models(
-        columns, recipe.task, recipe.metric.name, list(sets)
-    ).items():
-        yield from _entries([("", model)], f"{name}: ", "  ")
+    models = portfolio.models(columns, recipe.task, outputs, recipe.metric.name, list(sets))
+    for name, model in models.items():
+        yield from _entries([("", model | refit)], f"{name}: ", "  ")
     if decider := _decider(recipe):
         yield "\n# The metric scores labels, so where to cut between them is fitted too."
         yield f"postprocess: [{decider}]"

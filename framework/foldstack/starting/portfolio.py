@@ -3,20 +3,25 @@
 from typing import Any
 
 from foldstack.api.component import Task
-from foldstack.starting.columns import Profile
+from foldstack.starting.columns import Explained, Profile
 
-SMALL_ROWS, MEDIUM_ROWS, LARGE_ROWS = 4000, 30_000, 100_000
+TINY_ROWS, SMALL_ROWS, MEDIUM_ROWS, LARGE_ROWS = 1000, 4000, 30_000, 100_000
 FEWEST_ROWS_TO_STOP_A_NETWORK = 200
+MANY_CLASSES = 6
 ABSOLUTE = {"lightgbm": {"objective": "l1"}, "catboost": {"loss_function": "MAE"}}
 LOSSES = {"mae": ABSOLUTE, "median_error": ABSOLUTE, "mape": {"lightgbm": {"objective": "mape"}}}
+PENALTIES = [0.001, 0.01, 0.1, 1, 3, 10, 30, 100, 300, 1000, 10_000]
+
+Entries = dict[str, dict[str, Any]]
 
 
-def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str, dict[str, Any]]:
+def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str]) -> Entries:
     small, large = found.rows < SMALL_ROWS, found.rows > LARGE_ROWS
+    crossed, many_classes = "crossed" in sets, outputs >= MANY_CLASSES
     # More rows can bear more trees than there is time to predict with, so each must do more.
-    medium = found.rows > MEDIUM_ROWS and "crossed" not in sets
-    pace, leaf = 0.03 if small else 0.1 if medium or large else 0.06, 5 if small else 20
-    growth = 4 if large else 2 if medium else 1
+    medium = found.rows > MEDIUM_ROWS and not crossed
+    pace = 0.1 if medium or large or many_classes else 0.03 if small else 0.06
+    growth, leaf = 4 if large else 2 if medium else 1, 5 if small else 20
 
     def entry(use: str, features: str, **params: Any) -> dict[str, Any]:
         own = {"features": features} if features in sets else {}
@@ -26,45 +31,69 @@ def models(found: Profile, task: Task, metric: str, sets: list[str]) -> dict[str
         shape = {"num_leaves": leaves * growth, "feature_fraction": columns, "min_data": leaf}
         return entry("lightgbm", features, **({"learning_rate": pace} | shape | params))
 
-    def linear(features: str, penalty: int) -> dict[str, Any]:
-        if task == "regression":
+    def linear(features: str, penalty: float) -> dict[str, Any]:
+        if task != "regression":
+            return entry("logistic", features, C=round(1 / penalty, 2), max_iter=300)
+        if not small:
             return entry("ridge", features, alpha=3 * penalty)
-        return entry("logistic", features, C=round(1 / penalty, 2), max_iter=300)
+        ridge = {"use": "estimator", "class": "sklearn.linear_model.RidgeCV"}
+        return ridge | entry("estimator", features, alphas=PENALTIES)
 
-    first = {"lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8)}
-    if "crossed" in sets:
-        crossed = {"learning_rate": pace / 2, "max_bin": 63}
-        first = {
-            "crossed": lightgbm("crossed", 31, 0.2, **crossed),
-            "crossed_linear": linear("crossed", 100),
-            "crossed_random": lightgbm("crossed", 31, 0.2, **crossed, extra_trees=True),
-            "crossed_forest": entry("extra_trees", "crossed", min_samples_leaf=3, max_features=0.1),
-            **first,
-        }
+    # Where there is little noise, an absolute loss can take more trees than there is time for.
+    squared = {"objective": "l2"} if metric in LOSSES else {}
+    hasty = {"learning_rate": 2 * pace} if medium or large else {}
+    on_crosses = {"learning_rate": pace / 2, "max_bin": 63}
+    crossing = {
+        "crossed": lightgbm("crossed", 31, 0.2, **on_crosses),
+        "crossed_linear": linear("crossed", 100),
+        "crossed_random": lightgbm("crossed", 31, 0.2, **on_crosses, extra_trees=True),
+        "crossed_forest": entry("extra_trees", "crossed", min_samples_leaf=3, max_features=0.1),
+    }
+    second_linear, base = None, "linear"
+    if task == "regression" and "smooth" in sets:  # Removing skew bends a straight line.
+        second_linear, base = linear("encoded", 1), "second_linear"
+    elif task != "regression" and small:
+        second_linear = linear("smooth", 100 if found.width > found.rows / 4 else 0.1)
     stops = found.rows >= FEWEST_ROWS_TO_STOP_A_NETWORK
     network = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}
-    catboost = {"learning_rate": 2 * pace, "rsm": 0.3 if found.width > 15 else 0.6}
-    squared = {"objective": "l2"} if metric in LOSSES else {}
     sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
     forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
+    laplace = {"kernel": "laplacian", "gamma": round(0.5 / found.width, 5), "C": 3}
     chosen = {
-        "squared": lightgbm("encoded", 16, 0.9, **squared) if squared else None,
-        **first,
+        "quick": lightgbm("encoded", 16, 0.9, **squared, **hasty) if squared or hasty else None,
+        **(crossing if crossed else {}),
+        "lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8),
         "linear": linear("smooth", 3),
+        "second_linear": second_linear,
         "svm": entry("svm", "smooth", gamma=round(0.25 / found.width, 5)) if small else None,
         "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
+        "on_linear": lightgbm("encoded", 12, 0.7, **squared) | {"boost_from": base},
+        "laplace": entry("svm", "ranked", **laplace) if small else None,
         "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
-        "catboost": entry("catboost", "encoded", **catboost),
+        "catboost": entry("catboost", "encoded", learning_rate=2 * pace, **_catboost(found)),
         "on_values": lightgbm("valued", 16, 0.5) if "valued" in sets else None,
         "on_pairs": lightgbm("paired", 16, 0.2, max_bin=63) if "paired" in sets else None,
         "few_columns": lightgbm("", 16, 0.25, lambda_l2=3),
         "network": None if large else entry("mlp", "smooth", **network, early_stopping=stops),
         "forest": entry("extra_trees", "ranked", **forest),
-        "random_splits": lightgbm("encoded", 31, 0.7, extra_trees=True),
-        "shallow": lightgbm("encoded", 4, 0.3, learning_rate=2 * pace),
     }
-    # Where there is little noise, an absolute loss can take more trees than there is time for.
-    early = ["squared", "linear", "linear_leaves"] if squared else []
+    early = ["quick", "linear", "second_linear", "on_linear", "linear_leaves"] if squared else []
+    if many_classes and small:  # A booster grows a tree for each class, and these cost no more.
+        early = ["linear", "second_linear", "svm", "laplace", "network", "forest"]
     late = ["catboost"] if task == "multiclass" else []
     order = sorted(chosen, key=lambda name: (name in late) - (name in early))
     return {name: model for name in order if (model := chosen[name])}
+
+
+def refitting(found: Profile, in_time: bool) -> Explained:
+    if in_time:
+        return "Without a refit, no model would have seen the latest rows.", {"refit": True}
+    reason = "Test rows get the mean of the folds' fits and of one on all rows."
+    return reason, {"refit": "half"} if found.rows <= MEDIUM_ROWS else {}
+
+
+def _catboost(found: Profile) -> dict[str, Any]:
+    """On few rows its time goes to columns times borders times leaves, whatever the rows."""
+    columns = {"rsm": min(0.3, round(40 / found.width, 3)) if found.width > 15 else 0.6}
+    borders = {"border_count": 64} if found.rows < SMALL_ROWS else {}
+    return columns | borders | ({"depth": 4} if found.rows < TINY_ROWS else {})

@@ -58,7 +58,7 @@ class Workers:
     async def run(self, task: Task) -> Any:
         async with self._gpu if task.needs_gpu else nullcontext(), self._cores_for(task) as threads:
             began = time.monotonic()
-            result = await self._execute(task, threads)
+            result = await self._execute(task.as_it_starts(), threads)
             if task.family:
                 self._seconds[task.family] = time.monotonic() - began
             return result

@@ -28,6 +28,10 @@ class Task(ABC):
     def needs_gpu(self) -> bool:
         return False
 
+    def as_it_starts(self) -> "Task":
+        """What is sent to the worker, for a task that depends on how long it has waited."""
+        return self
+
     @abstractmethod
     def reads(self) -> Iterable[str]:
         """Every entry that it may read."""

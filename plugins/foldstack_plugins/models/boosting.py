@@ -7,7 +7,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from foldstack.api import Array, Booster, FitContext, InputError, InputForm, Probabilities, Sample
+from foldstack.api import (
+    Array,
+    Booster,
+    FitContext,
+    InputError,
+    InputForm,
+    Probabilities,
+    Sample,
+    TreeLimit,
+)
 from foldstack_plugins.models.class_weight import per_class, reweighted
 from foldstack_plugins.models.library import LibraryModel, toy_sample
 
@@ -23,8 +32,12 @@ class Watch:
 
     rows: Sample
     patience: int | None
+    limit: TreeLimit = field(default_factory=TreeLimit)
     losses: list[float] = field(default_factory=list)
     best: int = 0
+
+    def stops(self, score: float, greater_is_better: bool) -> bool:
+        return self.stalled(score, greater_is_better) or self.limit.reached(self.losses)
 
     def stalled(self, score: float, greater_is_better: bool) -> bool:
         # Threads change the last digits of a sum, and those must not decide between two rounds.
@@ -165,7 +178,7 @@ class NativeBooster(LibraryModel, Booster):
             valid = reweighted(valid, class_weights)
             if context.task == "binary" and (weight := self.positive_weight(train.y)) != 1:
                 valid = reweighted(valid, np.array([1, weight]))
-            watch = Watch(valid, patience)
+            watch = Watch(valid, patience, context.limit)
         return self.boost(settings, reweighted(train, class_weights), context, watch), watch
 
     def positive_weight(self, y: Array) -> float:

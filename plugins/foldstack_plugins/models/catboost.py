@@ -112,7 +112,7 @@ class CatBoost(NativeBooster):
         greater_is_better = catboost.core.is_maximizable_metric(metric)
 
         def goes_on(info: Any) -> bool:
-            return not watch.stalled(_curve(info.metrics, metric)[-1], greater_is_better)
+            return not watch.stops(_curve(info.metrics, metric)[-1], greater_is_better)
 
         watched = _pool(watch.rows, context)
         if context.device == "cpu":

@@ -109,7 +109,7 @@ class LightGBM(NativeBooster):
                 return
             if not env.evaluation_result_list:
                 raise InputError("It is no metric to stop early by.", ("params", "metric"))
-            if watch.stalled(*env.evaluation_result_list[0][2:4]):
+            if watch.stops(*env.evaluation_result_list[0][2:4]):
                 raise lightgbm.EarlyStopException(env.iteration, env.evaluation_result_list)
 
         rounds = params.pop(self.tree_param)

@@ -1,10 +1,15 @@
 """Nonlinear models that work on standardised features."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, ClassVar
 
-from foldstack.api import FitContext, Sample, Task
+import numpy as np
+
+from foldstack.api import Array, FitContext, Sample, Task
 from foldstack_plugins.models.scikit import ScikitModel
+
+KERNEL_ROWS = 2000
 
 
 class SVM(ScikitModel):
@@ -22,6 +27,22 @@ class SVM(ScikitModel):
         from sklearn.svm import SVC, SVR
 
         return SVR if task == "regression" else SVC
+
+    def arguments(self, context: FitContext) -> dict[str, Any]:
+        from sklearn.metrics.pairwise import laplacian_kernel
+
+        given = super().arguments(context)
+        if given.get("kernel") == "laplacian":
+            gamma = given.get("gamma")
+            given["kernel"] = partial(
+                laplacian_kernel, gamma=None if isinstance(gamma, str) else gamma
+            )
+        return given
+
+    def predict(self, fitted: Any, X: Any) -> Array:
+        # The library holds a kernel that is not its own for all pairs of rows at once.
+        blocks = np.split(X, range(KERNEL_ROWS, len(X), KERNEL_ROWS))
+        return np.concatenate([ScikitModel.predict(self, fitted, block) for block in blocks])
 
 
 class KNN(ScikitModel):

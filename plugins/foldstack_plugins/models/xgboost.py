@@ -98,7 +98,7 @@ class XGBoost(NativeBooster):
                 if not evals_log:
                     raise InputError("Stopping early needs an eval_metric.", ("params",))
                 *_, (metric, scores) = evals_log["valid"].items()
-                return watch.stalled(scores[-1], re.split("[@-]", metric)[0] in GREATER_IS_BETTER)
+                return watch.stops(scores[-1], re.split("[@-]", metric)[0] in GREATER_IS_BETTER)
 
         with xgboost.config_context(verbosity=0):
             learned = matrix(train)
