@@ -29,7 +29,7 @@ from models import DIRECT, model_entry
 
 REGISTRY, WIDTH = Registry(), 5000
 NUMBERS, KEYS = {"columns": ["price", "rooms"]}, {"columns": ["city", "shop", "rooms"]}
-OF_NUMBERS = ["pairwise", "row_stats", "bins", "digits", "scale", "pca", "clusters"]
+OF_NUMBERS = ["pairwise", "row_stats", "bins", "bound", "digits", "scale", "pca", "clusters"]
 FIELDS = {
     **dict.fromkeys(OF_NUMBERS, NUMBERS),
     "one_hot": {"columns": ["city", "rooms"]},

@@ -7,7 +7,7 @@ NUMBERS = {"columns": ["price", "rooms"]}
 FEW_TREES = {"params": {"n_estimators": 5}}
 IMPATIENT = {"params": {"early_stopping_rounds": 2}}
 FIELDS = {
-    **dict.fromkeys(["pairwise", "row_stats", "bins", "digits", "scale", "pca"], NUMBERS),
+    **dict.fromkeys(["pairwise", "row_stats", "bins", "bound", "digits", "scale", "pca"], NUMBERS),
     **dict.fromkeys(["random_forest", "extra_trees", "gradient_boosting", "adaboost"], FEW_TREES),
     **dict.fromkeys(["lightgbm", "xgboost", "catboost"], IMPATIENT),
     "group_kfold": {"group": "shop"},

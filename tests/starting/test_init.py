@@ -77,9 +77,25 @@ def test_a_very_wide_table_gets_no_step_for_each_column(monkeypatch):
 def test_under_an_absolute_metric_quick_boosters_on_squared_error_come_first():
     models = init(competition(), "--metric", "mae")["models"]
     losses = [each["params"]["objective"] for each in models.values() if each["use"] == "lightgbm"]
-    assert losses[:3] == ["l2"] * 3
-    assert set(losses[3:]) == {"l1"}
+    assert losses[:2] == ["l2", "l2"]
+    assert set(losses[2:]) == {"l1"}
     assert cli("check", "recipes/first.yaml").status == 0
+
+
+def test_a_stray_value_in_a_test_row_does_not_throw_its_prediction_far_off():
+    tables = competition()
+    tables["test.csv"].loc[:1, "a"] = [99_999, -99_999]
+    values, y = init(tables), tables["train.csv"]["y"]
+    done = run(values | {"cv": {"use": "kfold", "folds": 2}}, "data")
+    assert done.submission["y"].between(y.min() - np.ptp(y), y.max() + np.ptp(y)).all()
+
+
+def test_an_amount_with_a_long_tail_is_also_learned_as_its_log():
+    tables = competition()
+    assert "on_log" not in init(tables)["models"]
+    tables["train.csv"] = tables["train.csv"].assign(y=lambda t: np.exp(t["y"]))
+    assert init(tables, "--force")["models"]["on_log"]["target_transform"] == "log1p"
+    assert "on_log" not in init(tables, "--force", "--metric", "rmsle")["models"]
 
 
 def test_codes_are_told_from_quantities():

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 NUMBERS, MIXED = {"columns": ["x", "n"]}, {"columns": ["x", "n", "t", "d"]}
 FIELDS = {
-    **dict.fromkeys(["pairwise", "row_stats", "bins", "digits", "scale", "pca"], NUMBERS),
+    **dict.fromkeys(["pairwise", "row_stats", "bins", "bound", "digits", "scale", "pca"], NUMBERS),
     "clusters": {**NUMBERS, "count": 3, "distances": True},
     "date_parts": {"columns": "d", "parts": "all"},
     "split_text": {"columns": "t", "separator": " "},

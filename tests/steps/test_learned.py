@@ -22,6 +22,14 @@ def test_bins_agree_with_scikit_learn(strategy):
     np.testing.assert_array_equal(made, oracle.transform(TEST))
 
 
+def test_bound_pulls_in_only_what_lies_beyond_the_margin():
+    train, test = pd.DataFrame({"x": [10, 30]}), pd.DataFrame({"x": [-999, 6, 20, 1e9, None]})
+    assert listed(run("bound", train, test, columns="x").x) == [5, 6, 20, 35, None]
+    assert listed(run("bound", train, test, columns="x", margin=0).x) == [10, 10, 20, 30, None]
+    with_strays = pd.DataFrame({"x": [30, -500, 10, 800]})
+    assert listed(run("bound", with_strays, test, columns="x", strays=1).x) == [5, 6, 20, 35, None]
+
+
 def test_bins_with_edges_ties_and_blanks():
     rows = table(x=[0] * 20 + [1, 5, NAN])
     assert listed(run("bins", rows, columns="x", edges=[1, 3]).x)[-4:] == [0, 1, 2, None]

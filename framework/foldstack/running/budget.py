@@ -127,8 +127,8 @@ class _Race:
     def _start_another(self) -> bool:
         for family in self.families.values():
             base = self.families.get(family.origin.entry.boost_from or "")
-            if not family.started and (base is None or base.has_its_model):
-                first = base.entrants()[0].candidate if base else None
+            first = base.settled() if base and not family.started else None
+            if not family.started and (base is None or first):
                 family.origin, family.started = replace(family.origin, base=first), True
                 return self._start(family, family.origin)
         busy = {attempt.family.origin.name for attempt in self.running.values()}

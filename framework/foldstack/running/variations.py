@@ -8,6 +8,7 @@ import numpy as np
 from foldstack.api.space import Dimension
 from foldstack.errors import InputError, PluginError
 from foldstack.fitting.candidates import Candidate
+from foldstack.fitting.trained import stops_early
 from foldstack.recipe.schema import MAX_TRIALS, Search
 from foldstack.running.developing import Developed
 from foldstack.running.setup import Setup
@@ -41,11 +42,13 @@ class Family:
     _coming: list[Point] = field(default_factory=list)
     _trials: list[Trial[Candidate]] = field(default_factory=list)
 
-    @property
-    def has_its_model(self) -> bool:
-        """Whether it is settled which setting will stand under the recipe's name."""
-        is_choosing = self.origin.entry.search and not (self.open_ended or self.closed)
-        return bool(self.members) and not is_choosing
+    def settled(self) -> Candidate | None:
+        """The setting that will stand under the recipe's name, once that is certain."""
+        entry = self.origin.entry
+        if self.started and not (entry.search or stops_early(entry.learner) or self.closed):
+            return self.origin
+        is_choosing = entry.search and not (self.open_ended or self.closed)
+        return self.entrants()[0].candidate if self.members and not is_choosing else None
 
     @property
     def was_cut_short(self) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from foldstack.api.columns import as_number, as_text, kind_of
 from foldstack.api.component import Array
+from foldstack.api.target import Target
 
 Explained = tuple[str, dict[str, Any]]
 """A part of a recipe, with the reason for it."""
@@ -21,6 +22,7 @@ BINS = 12
 SMOOTHING = 10
 # Pure noise explains a share of about the root of the levels over the rows. This is well above it.
 CHANCE = 6
+LONG_TAIL = 1
 DATE_PARTS = {"year": "year", "month": "month", "weekday": "day_of_week", "hour": "hour"}
 TEXT_STEPS: dict[str, Explained] = {
     "to_number": ("These hold numbers as text.", {}),
@@ -48,6 +50,7 @@ class Profile:
     """Whole numbers that name things instead of measuring them."""
     quantities: dict[str, int] = field(default_factory=dict)
     """The table's own numeric columns that are no codes, each with its count of values."""
+    skewed_target: bool = False
 
     @property
     def width(self) -> int:
@@ -83,6 +86,13 @@ def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
     found.codes = _codes(frame, counts, truth)
     found.quantities = {name: count for name, count in counts.items() if name not in found.codes}
     return found
+
+
+def is_skewed(target: Target) -> bool:
+    """Whether it is an amount with a long tail, such as a price."""
+    if target.task != "regression" or target.values.min() < 0:
+        return False
+    return bool(pd.Series(target.values).skew() > LONG_TAIL)
 
 
 def _add_date(name: str, column: pd.Series, found: Profile) -> None:

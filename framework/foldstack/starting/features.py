@@ -2,33 +2,43 @@
 
 import math
 
+from foldstack.api.component import Task
 from foldstack.starting.columns import Explained, Profile
 
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
 MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
 MOST_VALUED_COLUMNS = 40
+MOST_STRAYS = 5
 # Each column has a scaler of its own, and thousands would take longer than the models.
 MOST_SCALED_COLUMNS = 500
 # Cross-fitting grows a forest six times in each fold.
 MOST_FOREST_CELLS, MOST_FOREST_OUTPUTS = 100_000, 10
 
 
-def feature_sets(found: Profile, outputs: int) -> dict[str, list[Explained]]:
+def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Explained]]:
     encoding, crossing = _encoding(found), _crossing(found, outputs)
     again = [("", step) for _, step in encoding]
     levels = {"use": "to_text", "columns": found.cycles}
     cycles = [("Hours and months have no steady effect.", levels)] * bool(found.cycles)
-    unskewed = {"use": "scale", "columns": "numeric", "method": "power"}
-    ranks = unskewed | {"method": "quantile"}
     sets = {
         "encoded": encoding,
-        "smooth": [*cycles, *again, ("Models other than trees suffer from skew.", unskewed)],
-        "ranked": [*again, ("Random splits need evenly spread values.", ranks)],
+        "smooth": [*cycles, *again],
+        "ranked": [*again],
         "crossed": crossing,
     }
-    if found.width > MOST_SCALED_COLUMNS:
-        sets |= {"smooth": [*cycles, *again], "ranked": again}
-    elif found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS:
+    bound = {"use": "bound", "columns": "numeric", "strays": min(MOST_STRAYS, found.rows // 200)}
+    unskewed = {"use": "scale", "columns": "numeric", "method": "power"}
+    ranks = unskewed | {"method": "quantile"}
+    if is_narrow := found.width <= MOST_SCALED_COLUMNS:
+        sets["smooth"] += [
+            ("One stray value in a test row would throw a linear model far off.", bound),
+            ("Models other than trees suffer from skew.", unskewed),
+        ]
+        sets["ranked"] += [("Random splits need evenly spread values.", ranks)]
+        if task == "regression":
+            sets["straight"] = [*again, ("Without its skew, a line would bend.", bound)]
+    is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
+    if is_narrow and is_small:
         why = "A second level: it corrects a forest's cross-fitted predictions."
         # Codes are left as they are, to be encoded after the forest has seen them.
         plain = list(found.quantities)

@@ -23,7 +23,7 @@ from foldstack.running.checks import check_target
 from foldstack.running.options import Options
 from foldstack.running.run import check_recipe
 from foldstack.starting import portfolio
-from foldstack.starting.columns import profile
+from foldstack.starting.columns import is_skewed, profile
 from foldstack.starting.features import feature_sets
 from foldstack.starting.folds import choose_folds
 from foldstack.starting.survey import Hints, Survey, survey
@@ -77,7 +77,8 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     truth = pd.DataFrame(truth).rank().to_numpy() if recipe.task == "regression" else truth
     columns = profile(take(frame, np.sort(rows)), scope.id_name, truth[np.argsort(rows)])
     columns.rows = len(frame)
-    sets = feature_sets(columns, outputs := train.target.outputs)
+    columns.skewed_target = is_skewed(train.target) and recipe.metric.scale() is None
+    sets = feature_sets(columns, recipe.task, outputs := train.target.outputs)
 
     id_name = dataset.test.id_name if dataset.test else dataset.id_name
     head = {key: values[key] for key in ("task", "target", "metric")} | (

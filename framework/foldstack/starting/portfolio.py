@@ -49,25 +49,26 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
         "crossed_random": lightgbm("crossed", 31, 0.2, **on_crosses, extra_trees=True),
         "crossed_forest": entry("extra_trees", "crossed", min_samples_leaf=3, max_features=0.1),
     }
-    second_linear, base = None, "linear"
-    if task == "regression" and "smooth" in sets:  # Removing skew bends a straight line.
-        second_linear, base = linear("encoded", 1), "second_linear"
-    elif task != "regression" and small:
-        second_linear = linear("smooth", 100 if found.width > found.rows / 4 else 0.1)
+    regression, base = task == "regression", "straight" if "straight" in sets else "linear"
+    other_penalty = linear("smooth", 100 if found.width > found.rows / 4 else 0.1)
+    on_linear = lightgbm("encoded", 16, 0.9, **squared, **hasty)
+    on_log = lightgbm("encoded", 16, 0.5, **squared) | {"target_transform": "log1p"}
     stops = found.rows >= FEWEST_ROWS_TO_STOP_A_NETWORK
     network = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}
     sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
     forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
     laplace = {"kernel": "laplacian", "gamma": round(0.5 / found.width, 5), "C": 3}
     chosen = {
-        "quick": lightgbm("encoded", 16, 0.9, **squared, **hasty) if squared or hasty else None,
+        "quick": lightgbm("encoded", 16, 0.9, **hasty) if hasty and not regression else None,
         **(crossing if crossed else {}),
         "lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8),
         "linear": linear("smooth", 3),
-        "second_linear": second_linear,
+        "straight": linear("straight", 1) if "straight" in sets else None,
+        "other_penalty": other_penalty if small and not regression else None,
         "svm": entry("svm", "smooth", gamma=round(0.25 / found.width, 5)) if small else None,
         "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
-        "on_linear": lightgbm("encoded", 12, 0.7, **squared) | {"boost_from": base},
+        "on_linear": on_linear | {"boost_from": base},
+        "on_log": on_log if found.skewed_target else None,
         "laplace": entry("svm", "ranked", **laplace) if small else None,
         "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
         "catboost": entry("catboost", "encoded", learning_rate=2 * pace, **_catboost(found)),
@@ -77,9 +78,10 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
         "network": None if large else entry("mlp", "smooth", **network, early_stopping=stops),
         "forest": entry("extra_trees", "ranked", **forest),
     }
-    early = ["quick", "linear", "second_linear", "on_linear", "linear_leaves"] if squared else []
+    early = [base, "on_linear"] if regression and not crossed else []
+    early += ["on_log", "linear_leaves"] if squared else []
     if many_classes and small:  # A booster grows a tree for each class, and these cost no more.
-        early = ["linear", "second_linear", "svm", "laplace", "network", "forest"]
+        early = ["linear", "other_penalty", "svm", "laplace", "network", "forest"]
     late = ["catboost"] if task == "multiclass" else []
     order = sorted(chosen, key=lambda name: (name in late) - (name in early))
     return {name: model for name in order if (model := chosen[name])}

@@ -10,7 +10,7 @@ from foldstack_plugins.steps.geometry import Clusters, Pca
 from foldstack_plugins.steps.groups import GroupStats, OutcomeStats
 from foldstack_plugins.steps.lags import Lag, Rolling
 from foldstack_plugins.steps.missing import FillMissing
-from foldstack_plugins.steps.numbers import Bins, Digits, Scale
+from foldstack_plugins.steps.numbers import Bins, Bound, Digits, Scale
 from foldstack_plugins.steps.predicting import ForestPrediction
 from foldstack_plugins.steps.selecting import Select
 from foldstack_plugins.steps.text import SplitText, Tfidf
@@ -22,7 +22,7 @@ def foldstack_components() -> list[type[Component]]:
     return [
         *(Drop, DropRedundant, Select),
         *(FillMissing, ToNumber, ToText, DateParts, SplitText, Tfidf),
-        *(Formulas, Pairwise, RowStats, Bins, Digits, Scale),
+        *(Formulas, Pairwise, RowStats, Bins, Bound, Digits, Scale),
         *(GroupStats, OutcomeStats, Lag, Rolling, ForestPrediction),
         *(Pca, Clusters, Transformer),
     ]

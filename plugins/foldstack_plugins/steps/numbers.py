@@ -1,4 +1,4 @@
-"""Other views of a number: its bin, its digits, its place on a common scale."""
+"""Other views of a number: its bin, its digits, its place on a common scale or in a range."""
 
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -137,3 +137,24 @@ class Scale(Rewriting, MaySeeTest):
         if learned is None or column.empty:
             return np.full(len(column), np.nan)
         return np.asarray(learned.transform(as_number(column)[:, None])[:, 0])
+
+
+class Bound(Rewriting):
+    """Pull in numbers that lie far outside the range of the training rows. Blanks stay blank."""
+
+    name = "bound"
+    suffix = "bounded"
+
+    columns: NumericColumns = Field(description=NUMERIC_COLUMNS)
+    margin: float = Field(0.25, ge=0, description="How far out they may lie, as a share of it.")
+    strays: int = Field(0, ge=0, description="So many rows at each end do not count for the range.")
+
+    def learn(self, column: pd.Series) -> tuple[float, float]:
+        if len(values := as_number(column.dropna())) <= 2 * self.strays:
+            return -np.inf, np.inf
+        ends = [self.strays, -1 - self.strays]
+        low, high = np.partition(values, ends)[ends]
+        return low - self.margin * (high - low), high + self.margin * (high - low)
+
+    def rewrite(self, learned: tuple[float, float], column: pd.Series) -> Array:
+        return as_number(column).clip(*learned)
