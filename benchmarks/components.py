@@ -36,6 +36,7 @@ FIELDS = {
     "date_parts": {"columns": "day", "parts": "all"},
     "split_text": {"columns": "note", "separator": " "},
     "tfidf": {"columns": "note"},
+    "text_prediction": {"columns": "note"},
     "formula": {"define": {"a": "price / rooms", "b": "part(note, ' ', 1)"}},
     "group_stats": {**NUMBERS, "by": "shop", "aggregates": ["mean", "median"]},
     "outcome_stats": {"columns": "margin", "by": "shop"},
@@ -47,6 +48,7 @@ FIELDS = {
 }
 # These read no numbers, or would make more columns of so many than a table may have.
 STAY_NARROW = ["date_parts", "split_text", "tfidf", "outcome_stats", "pairwise", "one_hot"]
+STAY_NARROW += ["text_prediction"]
 STUMP = {"use": "decision_tree", "params": {"max_depth": 1, "max_features": 1}}
 
 

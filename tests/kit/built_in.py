@@ -16,6 +16,7 @@ FIELDS = {
     "date_parts": {"parts": "all"},
     "split_text": {"columns": "note", "separator": " "},
     "tfidf": {"columns": "note"},
+    "text_prediction": {"columns": "note"},
     "formula": {"define": {"a": "price / rooms", "b": "part(note, ' ', 1)"}},
     "group_stats": {**NUMBERS, "by": "city", "compare": "ratio"},
     "outcome_stats": {"columns": ["target", "margin"], "by": "city", "aggregates": ["mean", "max"]},

@@ -78,6 +78,18 @@ def test_a_lower_turn_goes_first():
     assert [label for label, _ in workers.started] == ["a", "b", "c"]
 
 
+def test_a_later_turn_does_not_slip_in_between_two_tasks_of_an_earlier_one():
+    workers = Watched(1)
+
+    async def chain(place, *labels):
+        turn.set(place)
+        for label in labels:
+            await all_of([all_of([workers.run(Nap(label))])])
+
+    finish(all_of([chain(1, "fit", "predict"), chain(2, "other")]))
+    assert [label for label, _ in workers.started] == ["fit", "predict", "other"]
+
+
 def test_ctrl_c_in_the_middle_of_handing_out_cores(caplog):
     class Interrupted(Watched):
         def _has_memory_for(self, task):

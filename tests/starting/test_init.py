@@ -64,6 +64,29 @@ def test_text_gets_the_steps_that_its_values_call_for():
     assert cli("check", "recipes/first.yaml").status == 0
 
 
+def test_free_text_is_read_for_what_its_rare_words_say():
+    random = np.random.default_rng(0)
+    words = random.integers(400, size=(3000, 6))
+    table = pd.DataFrame(
+        {"review": [" ".join(f"w{n}" for n in row[: 3 + i % 4]) for i, row in enumerate(words)]}
+    )
+    table["y"] = (words[:, :3] < 40).any(axis=1) * 1
+    values = init({"train.csv": table, "test.csv": table[:9].drop(columns="y")}, "--metric", "auc")
+    assert run(values | {"models": {"m": "logistic"}}, "data").score > 0.85
+
+
+def test_a_rare_class_does_not_make_the_first_booster_diverge():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(3000, 3))
+    y = np.digitize(x[:, 0] + 0.3 * random.normal(size=3000), [-2.6, -2.2, -1, 0, 1, 2.2, 2.6])
+    table = pd.DataFrame(x, columns=list("abc")).assign(y=[f"class {each}" for each in y])
+    tables = {"train.csv": table, "test.csv": table[:9].drop(columns="y")}
+    values = init(tables, "--metric", "log_loss")
+    booster = values["models"]["lightgbm"]
+    booster["params"] |= {"learning_rate": 0.3, "n_estimators": 30}
+    assert run(values | {"models": {"m": booster}}, "data").results["models"]["m"]["score"] < 1
+
+
 def test_a_very_wide_table_gets_no_step_for_each_column(monkeypatch):
     narrow = init(competition())
     assert {"ranked", "forested"} <= set(narrow["feature_sets"])

@@ -18,6 +18,7 @@ FIELDS = {
     "date_parts": {"columns": "d", "parts": "all"},
     "split_text": {"columns": "t", "separator": " "},
     "tfidf": {"columns": "t"},
+    "text_prediction": {"columns": "t"},
     "formula": {"define": {"a": "x * n", "b": "part(t, ' ', 1)", "c": "d + n"}},
     "group_stats": {**NUMBERS, "by": ["t", "n"], "compare": "ratio", "aggregates": ["q10", "std"]},
     "outcome_stats": {"columns": "y", "by": "t"},

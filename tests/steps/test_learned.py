@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import norm
 from sklearn.decomposition import FastICA
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import Ridge
 from sklearn.preprocessing import KBinsDiscretizer
 
 from foldstack.api import InputError, Target
@@ -144,3 +145,18 @@ def test_select_keeps_the_informative_columns(method, classes):
     for top in (2, 0.3):
         gone = replaced("select", rows, target, columns=list(rows), top=top, method=method)
         assert set(rows) - set(gone) == {"b", "k"}
+
+
+@pytest.mark.parametrize("weights", [None, RANDOM.uniform(0.5, 2, 200)])
+def test_text_prediction_is_a_ridge_regression_on_tfidf(weights):
+    words = np.random.default_rng(1).choice(["good", "Bad", "so", "!", "very", "é"], (220, 4))
+    texts = [" ".join(row) for row in words]
+    y = (words == "good").sum(axis=1)[:200] - 2.0 * (words == "Bad").sum(axis=1)[:200]
+    tfidf = TfidfVectorizer(
+        token_pattern=r"\S+", ngram_range=(1, 2), min_df=2, sublinear_tf=True
+    ).fit(texts[:200])
+    ridge = Ridge(1.5).fit(tfidf.transform(texts[:200]).toarray(), y, weights)
+    train, test = table(t=texts[:200]), table(t=[*texts[200:], "unseen", None])
+    made = run("text_prediction", train, test, regression(y, weights=weights), columns="t")
+    expected = ridge.predict(tfidf.transform([*texts[200:], "", ""]))
+    assert list(made.t_prediction) == pytest.approx(list(expected), abs=0.02)

@@ -26,7 +26,7 @@ LONG_TAIL = 1
 DATE_PARTS = {"year": "year", "month": "month", "weekday": "day_of_week", "hour": "hour"}
 TEXT_STEPS: dict[str, Explained] = {
     "to_number": ("These hold numbers as text.", {}),
-    "tfidf": ("Free text, reduced to its main themes.", {"components": 8}),
+    "tfidf": ("Free text, reduced to its main themes.", {"components": 8, "keep": True}),
     "count": (
         "These seldom repeat, so only how often they do tells anything.",
         {"include_test": True},
@@ -50,6 +50,8 @@ class Profile:
     """Whole numbers that name things instead of measuring them."""
     quantities: dict[str, int] = field(default_factory=dict)
     """The table's own numeric columns that are no codes, each with its count of values."""
+    prose: list[str] = field(default_factory=list)
+    """Text of several words. Where it repeats, it is among the categories too."""
     skewed_target: bool = False
 
     @property
@@ -79,6 +81,10 @@ def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
     for use, columns in by_step.items():
         reason, fields = TEXT_STEPS[use]
         found.steps.append((reason, {"use": use, "columns": columns, **fields}))
+    for keep in (False, True):
+        if columns := [name for name in found.prose if keep == (name in found.categories)]:
+            step = {"use": "text_prediction", "columns": columns, "folds": 4, "keep": keep}
+            found.steps.append(("What its words say about the target.", step))
     numeric = [
         name for name in found.numbers if name in frame and kind_of(frame[name]) == "numeric"
     ]
@@ -152,10 +158,11 @@ def _add_levels(
     name: str, values: pd.Series, found: Profile, by_step: dict[str, list[str]]
 ) -> None:
     levels = values.nunique()
+    if is_prose := levels > MANY_LEVELS and values.str.count(" ").mean() >= 2:
+        found.prose.append(name)
     if levels <= max(MANY_LEVELS, len(values) / 2):
         found.categories[name] = levels
     else:
-        is_prose = values.str.count(" ").mean() >= 2
         by_step.setdefault("tfidf" if is_prose else "count", []).append(name)
 
 

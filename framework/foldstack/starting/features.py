@@ -44,8 +44,9 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
         plain = list(found.quantities)
         evened = [("", ranks | {"columns": plain} if found.codes else ranks)] * bool(plain)
         sets["forested"] = [*evened, (why, {"use": "forest_prediction"}), *again]
+    # Each set repeats the common steps that read the target, and those on prose are slow.
     for name, own in {"valued": _values(found, outputs), "paired": _pairs(found)}.items():
-        sets[name] = [own, *again] if own and not crossing else []
+        sets[name] = [own, *again] if own and not (crossing or found.prose) else []
     return {name: steps for name, steps in sets.items() if steps}
 
 

@@ -29,6 +29,8 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
 
     def lightgbm(features: str, leaves: int, columns: float, **params: Any) -> dict[str, Any]:
         shape = {"num_leaves": leaves * growth, "feature_fraction": columns, "min_data": leaf}
+        # A leaf that holds a rare class can otherwise overshoot until the fit diverges.
+        shape |= {} if task == "regression" else {"max_delta_step": 2}
         return entry("lightgbm", features, **({"learning_rate": pace} | shape | params))
 
     def linear(features: str, penalty: float) -> dict[str, Any]:

@@ -20,6 +20,8 @@ from foldstack.workers.task import Task
 MEMORY_PER_INPUT_BYTE = 6
 # Tasks that are made in the same breath line up for this long before any takes the idle cores.
 LINE_UP_SECONDS = 0.002
+# A freed core waits so many steps of the event loop for its model's next task, before a later one.
+FOLLOW_UP_STEPS = 100
 
 turn: ContextVar[int] = ContextVar("turn", default=0)
 """Tasks of a coroutine with a lower turn go first, so that its model is finished sooner."""
@@ -76,15 +78,22 @@ class Workers:
     @asynccontextmanager
     async def _cores_for(self, task: Task) -> AsyncIterator[int]:
         loop = asyncio.get_running_loop()
-        waiting = _Waiting(task, loop.create_future())
-        self._lines[turn.get(), task.family].append(waiting)
+        waiting, own_turn = _Waiting(task, loop.create_future()), turn.get()
+        self._lines[own_turn, task.family].append(waiting)
         loop.call_later(LINE_UP_SECONDS if self._free > 1 else 0, self._admit)
         try:
             yield await waiting.threads
         finally:
             if waiting.threads.done() and not waiting.threads.cancelled():
                 self._free += waiting.threads.result()
-                loop.call_soon(self._admit)
+                overtaken = any(later > own_turn for later, _ in self._lines)
+                self._admit_after(FOLLOW_UP_STEPS if overtaken else 1)
+
+    def _admit_after(self, steps: int) -> None:
+        if steps:
+            asyncio.get_running_loop().call_soon(self._admit_after, steps - 1)
+        else:
+            self._admit()
 
     def _admit(self) -> None:
         """The longest tasks go first, so that short ones are left to even out the cores."""

@@ -75,31 +75,43 @@ class Linear(MetaLearner):
         """scikit-learn can neither bound these weights nor share them between classes."""
         from scipy.optimize import minimize
 
-        weights, truth, models = row_weights(target), target.matrix, len(logits)
-        is_own_class = Probabilities.per_class(truth)
-        flat = logits.reshape(models, -1)
+        weights, models = row_weights(target), len(logits)
+        # A row for each class, since sums over a short last axis are slow.
+        truth, flat = target.matrix.T.copy(), logits.transpose(0, 2, 1).reshape(models, -1)
         penalties = np.full(models + target.outputs, LEAST_LOGIT_PENALTY)
         penalties[:models] = max(self.penalty(), LEAST_LOGIT_PENALTY)
+        # Without these, the intercepts of rare classes take hundreds of steps.
+        sizes = np.append(np.full(models, weights.sum()), truth @ weights)
+        units = (sizes + penalties) ** -0.5
 
-        def loss_and_gradient(point: Array) -> tuple[float, Array]:
-            total = (point[:models] @ flat).reshape(truth.shape) + point[models:]
-            scores = total if target.outputs > 1 else np.hstack([np.zeros_like(total), total])
-            losses = np.logaddexp.reduce(scores, axis=1) - (scores * is_own_class).sum(axis=1)
-            excess = (Probabilities.from_logits(total) - truth) * weights[:, None]
-            gradient = np.append(flat @ excess.ravel(), excess.sum(axis=0))
-            return weights @ losses + penalties @ point**2 / 2, gradient + penalties * point
+        def loss_and_gradient(scaled: Array) -> tuple[float, Array]:
+            point = scaled * units
+            total = (point[:models] @ flat).reshape(truth.shape) + point[models:, None]
+            # Of two classes only one has a score, and the other's is 0.
+            top = np.maximum(total[0], 0) if target.outputs == 1 else total.max(axis=0)
+            odds = np.exp(total - top)
+            all_odds = odds[0] + np.exp(-top) if target.outputs == 1 else odds.sum(axis=0)
+            losses = top + np.log(all_odds) - (total * truth).sum(axis=0)
+            excess = (odds / all_odds - truth) * weights
+            gradient = np.append(flat @ excess.ravel(), excess.sum(axis=1)) + penalties * point
+            return weights @ losses + penalties @ point**2 / 2, gradient * units
 
         weight_bounds = (0, None) if self.rises_with_inputs else (None, None)
         intercept_bounds = (None, None) if self.intercept else (0, 0)
-        fitted = minimize(
-            loss_and_gradient,
-            np.append(np.full(models, 1 / models), np.zeros(target.outputs)),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=[weight_bounds] * models + [intercept_bounds] * target.outputs,
-            options={"ftol": 1e-11, "maxcor": 50, "maxiter": 1000},
-        ).x
-        return Coefficients(fitted[:models], fitted[models:], on_logits=True)
+        fitted = (
+            units
+            * minimize(
+                loss_and_gradient,
+                np.append(np.full(models, 1 / models), np.zeros(target.outputs)) / units,
+                jac=True,
+                method="L-BFGS-B",
+                bounds=[weight_bounds] * models + [intercept_bounds] * target.outputs,
+                options={"ftol": 1e-11, "gtol": 1e-7, "maxcor": 50, "maxiter": 1000},
+            ).x
+        )
+        # A shift of all classes changes no probability, so the search barely feels it.
+        shift = fitted[models:].mean() if target.outputs > 1 else 0
+        return Coefficients(fitted[:models], fitted[models:] - shift, on_logits=True)
 
 
 class Ridge(Linear):

@@ -15,6 +15,7 @@ from foldstack_plugins.steps.predicting import ForestPrediction
 from foldstack_plugins.steps.selecting import Select
 from foldstack_plugins.steps.text import SplitText, Tfidf
 from foldstack_plugins.steps.transformer import Transformer
+from foldstack_plugins.steps.words import TextPrediction
 
 
 @hookimpl
@@ -23,6 +24,6 @@ def foldstack_components() -> list[type[Component]]:
         *(Drop, DropRedundant, Select),
         *(FillMissing, ToNumber, ToText, DateParts, SplitText, Tfidf),
         *(Formulas, Pairwise, RowStats, Bins, Bound, Digits, Scale),
-        *(GroupStats, OutcomeStats, Lag, Rolling, ForestPrediction),
+        *(GroupStats, OutcomeStats, Lag, Rolling, ForestPrediction, TextPrediction),
         *(Pca, Clusters, Transformer),
     ]
