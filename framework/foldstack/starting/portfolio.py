@@ -53,6 +53,8 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
     }
     regression, base = task == "regression", "straight" if "straight" in sets else "linear"
     other_penalty = linear("smooth", 100 if found.width > found.rows / 4 else 0.1)
+    # Target means take a column for each class, which each class's tree then has to read.
+    quick = lightgbm("" if many_classes else "encoded", 16, 0.9, **hasty)
     on_linear = lightgbm("encoded", 16, 0.9, **squared, **hasty)
     on_log = lightgbm("encoded", 16, 0.5, **squared) | {"target_transform": "log1p"}
     stops = found.rows >= FEWEST_ROWS_TO_STOP_A_NETWORK
@@ -61,7 +63,7 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
     forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
     laplace = {"kernel": "laplacian", "gamma": round(0.5 / found.width, 5), "C": 3}
     chosen = {
-        "quick": lightgbm("encoded", 16, 0.9, **hasty) if hasty and not regression else None,
+        "quick": quick if hasty and not regression else None,
         **(crossing if crossed else {}),
         "lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8),
         "linear": linear("smooth", 3),
