@@ -82,7 +82,7 @@ def timings(rows: int, numbers: int) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         write_competition(rows, numbers)
         commands = {n: partial(measure, *FOLDSTACK, *line.split()) for n, line in COMMANDS.items()}
-        cells = {name: f"{seconds(command):.2f}" for name, command in commands.items()}
+        cells = {name: f"{command().seconds:.2f}" for name, command in commands.items()}
         for name, function in FUNCTIONS.items():
             cells[name] += f" / {seconds(function):.2f}"
         return cells

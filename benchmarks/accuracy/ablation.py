@@ -35,6 +35,7 @@ def main(scorer: str, *folders: str) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             for name, figures in ablate(Path(folder), score, Path(scratch)).items():
                 by_model[name].append(figures)
+                print(folder, name, *figures, file=sys.stderr, flush=True)
     print("| Model | Tables | Error without it, on average | At worst | Seconds of fitting |")
     for name, figures in by_model.items():
         ratios, seconds = zip(*figures, strict=True)

@@ -48,12 +48,13 @@ def main(seconds: str, scorer: str, *folders: str) -> None:
             took = time.perf_counter() - began
             score = json.loads(python(scorer, folder, out / "submission.csv"))["value"]
             headline = json.loads((out / "results.json").read_text())["score"]
-        theirs = AUTOGLUON["scores"].get(folder.name, float("nan"))
+        presets = [own[folder.name] for own in AUTOGLUON["scores"].values() if folder.name in own]
+        theirs = (max if metric in RISING else min)(presets, default=float("nan"))
         ours, rival, expected = (
             1 - s if metric in RISING else s for s in (score, theirs, headline)
         )
         if folder.name not in AUTOGLUON["left_out_of_averages"]:
-            ratios += [ours / rival] * (folder.name in AUTOGLUON["scores"])
+            ratios += [ours / rival] * bool(presets)
             honesty.append(expected / ours)
         print(
             f"| {folder.name} | {metric} | {score:.5g} | {theirs:.5g} | {ours / rival:.3f} "

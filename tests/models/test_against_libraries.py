@@ -216,3 +216,11 @@ def test_less_common_booster_settings(model, params):
     wrapper = model(params={**usual, **as_in_yaml})
     assert not list(wrapper.check(context("regression")))
     assert_allclose(fit_predict(wrapper, train, context("regression")), expected, 1e-6)
+
+
+def test_weightless_rows_do_not_count_under_a_laplacian_kernel():
+    train, model = sample("regression"), models.SVM(params={"kernel": "laplacian"})
+    X, counts = train.X.astype(float), np.arange(len(train.y)) % 3 > 0
+    weighted = fit_predict(model, Sample(X, train.y, 1.0 * counts), context("regression"), X)
+    without = fit_predict(model, Sample(X[counts], train.y[counts]), context("regression"), X)
+    assert_allclose(weighted, without)

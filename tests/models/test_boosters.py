@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import log_loss, mean_absolute_error, roc_auc_score
 
 from foldstack.api import InputError, Probabilities, Sample
+from foldstack.api.tree_limit import Allowance, TreeLimit
 from foldstack_plugins.models import CatBoost, LightGBM, XGBoost
 from foldstack_plugins.models.boosting import Watch
 from models.toy import BOOSTERS, BOOSTERS_AND_TASKS, LEVELS, context, fit_predict, quick, sample
@@ -177,3 +178,19 @@ def test_a_crawling_fit_stops_unless_a_patience_is_given(patience, rounds):
         if watch.stalled(1 + 0.9**tree - tree * 1e-7, greater_is_better=False):
             break
     assert len(watch.losses) == rounds
+
+
+@pytest.mark.parametrize("model", [LightGBM, XGBoost, CatBoost])
+@pytest.mark.parametrize(
+    ("limit", "trees"), [({"most": 7}, 7), ({"allowance": Allowance(0, 0)}, 20)]
+)
+def test_a_limit_ends_a_fit_whose_loss_still_falls(model, limit, trees):
+    train, given = sample("regression"), context("regression", limit=TreeLimit(**limit))
+    _, curve = model(params={"learning_rate": 0.01}).fit_until_stopped(train, train, given)
+    assert len(curve) == trees
+
+
+def test_a_steep_loss_gets_the_longer_allowance():
+    allowance = Allowance(usual=1, while_steep=5)
+    assert allowance.seconds(np.linspace(2, 1, 20)) == 5
+    assert allowance.seconds(np.linspace(1.01, 1, 20)) == 1

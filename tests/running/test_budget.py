@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from foldstack.api import InputError
-from support import SMALL_BOOSTER, cli, competition, fresh_cli, recipe, run, save, table
+from foldstack.running.pacing import TimedPrediction
+from support import SMALL_BOOSTER, cli, competition, fresh_cli, recipe, run, save
 
 ENDLESS = """
 import time
@@ -102,22 +103,6 @@ class Crawling(LightGBM):
 def foldstack_components():
     return [Crawling]
 """
-LABOURED = """
-import time
-from foldstack.api import hookimpl
-from foldstack_plugins.models.lightgbm import LightGBM
-
-class Laboured(LightGBM):
-    name = "laboured"
-
-    def output(self, fitted, X, count, raw):
-        time.sleep(len(X) * (count or 0) * 2e-7)
-        return super().output(fitted, X, count, raw)
-
-@hookimpl
-def foldstack_components():
-    return [Laboured]
-"""
 NEVER_DONE = {"learning_rate": 0.0001, "early_stopping_rounds": 10_000}
 
 
@@ -138,16 +123,24 @@ def test_a_slow_booster_is_cut_short_and_leaves_time_for_the_next(tmp_path):
     pd.testing.assert_frame_equal(cold.submission, timed.submission, check_exact=True)
 
 
-def test_a_booster_gets_no_more_trees_than_there_is_time_to_predict_with(tmp_path):
-    (tmp_path / "slow.py").write_text(LABOURED)
-    models = {"slow": {"use": "laboured", "params": NEVER_DONE, "most_trees": 500}}
-    tables = competition()
-    tables["test.csv"] = table(rows=200_000).drop(columns="y")
-    tables["sample.csv"] = tables["test.csv"][["id"]].assign(y=0)
-    path = save(tmp_path, tables, recipe(plugins="slow.py", models=models, meta="mean"))
-    timed = run(path, time=20, jobs=2)
-    assert len(timed.submission) == 200_000
-    assert 20 <= max(timed.results["models"]["slow"]["trees"]) < 500
+def test_a_booster_gets_no_more_trees_than_there_is_time_to_predict_with(monkeypatch):
+    models = {"m": {"use": "lightgbm", "params": NEVER_DONE, "most_trees": 200}}
+    values, tables = recipe(models=models, meta="mean"), competition()
+    monkeypatch.setattr("foldstack.running.pacing.SLOWEST_WALK", 1)
+
+    class Laboured(TimedPrediction):
+        def run(self, store, threads):
+            return 0.1
+
+    def trees(**options):
+        return set(run(values, tables, jobs=1, **options).results["models"]["m"]["trees"])
+
+    assert trees(time=3500, cache="really timed") == {200}
+    monkeypatch.setattr("foldstack.running.pacing.TimedPrediction", Laboured)
+    # Three folds predict 100 rows each, so a tree takes 30 s, and 70% of the time allows 81.
+    assert trees(time=3500) == {76}
+    assert trees() == {200}
+    assert trees(time=3500) == {200}, "Stored predictions take no time."
 
 
 @pytest.mark.parametrize(
@@ -167,13 +160,23 @@ def test_a_ceiling_on_a_falling_loss_is_that_many_trees(use, cv):
         },
     }.get(use, {})
 
-    def submission(params, **options):
+    def done(params, **options):
         values = recipe(models={"m": {"use": use, "params": params, **options}}, cv=cv)
-        return run(values, competition(rows=600)).submission
+        return run(values, competition(rows=600))
 
-    counted = submission(params | {"n_estimators": 7})
-    submission(params, most_trees=20)  # Its fits are found, and hold more trees than are wanted.
-    pd.testing.assert_frame_equal(submission(params, most_trees=7), counted)
+    counted = done(params | {"n_estimators": 7})
+    longer, shorter = (done(params, most_trees=count) for count in (20, 7))
+    pd.testing.assert_frame_equal(shorter.submission, counted.submission)
+    assert max(longer.results["models"]["m"]["trees"]) == 20
+    if cv == "kfold":
+        assert shorter.results["fits"]["computed"] == 0
+
+
+def test_a_search_over_the_tree_count_exports_no_ceiling():
+    search = {"sampler": "grid", "space": {"n_estimators": [3, 6]}}
+    values = recipe(models={"m": {"use": "lightgbm", "most_trees": 50, "search": search}})
+    run(save(Path("data"), competition(), values), out="out")
+    assert cli("check", "out/tuned_recipe.yaml").status == 0
 
 
 def test_a_ceiling_needs_a_model_that_stops_early():

@@ -71,6 +71,7 @@ def test_free_text_is_read_for_what_its_rare_words_say():
         {"review": [" ".join(f"w{n}" for n in row[: 3 + i % 4]) for i, row in enumerate(words)]}
     )
     table["y"] = (words[:, :3] < 40).any(axis=1) * 1
+    table["price"], table["review_prediction"] = random.normal(size=(2, 3000))
     values = init({"train.csv": table, "test.csv": table[:9].drop(columns="y")}, "--metric", "auc")
     assert run(values | {"models": {"m": "logistic"}}, "data").score > 0.85
 

@@ -27,8 +27,10 @@ def test_bound_pulls_in_only_what_lies_beyond_the_margin():
     train, test = pd.DataFrame({"x": [10, 30]}), pd.DataFrame({"x": [-999, 6, 20, 1e9, None]})
     assert listed(run("bound", train, test, columns="x").x) == [5, 6, 20, 35, None]
     assert listed(run("bound", train, test, columns="x", margin=0).x) == [10, 10, 20, 30, None]
-    with_strays = pd.DataFrame({"x": [30, -500, 10, 800]})
-    assert listed(run("bound", with_strays, test, columns="x", strays=1).x) == [5, 6, 20, 35, None]
+    with_strays = pd.DataFrame({"x": [-500, 800, *[10, 30] * 100]})
+    assert listed(run("bound", with_strays, test, columns="x", strays=5).x) == [5, 6, 20, 35, None]
+    rare_flag = pd.DataFrame({"x": [1, *[0] * 200]})
+    assert list(run("bound", rare_flag, columns="x", strays=5).x) == list(rare_flag.x)
 
 
 def test_bins_with_edges_ties_and_blanks():

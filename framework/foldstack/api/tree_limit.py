@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 # Time cuts a fit only at these counts, so that a later run knows under which keys to look for it.
 CUTS = tuple(round(20 * 1.25**step) for step in range(28))
@@ -26,9 +26,10 @@ class Allowance:
 class TreeLimit:
     most: int | None = None
     allowance: Allowance | None = None
+    began: float = 0
+    """By `time.perf_counter`."""
     cut: int | None = None
     """The count at which time ran out, if it did."""
-    began: float = field(default_factory=time.perf_counter)
 
     def reached(self, losses: Sequence[float]) -> bool:
         """Ask after each tree, unless the loss has stalled, and stop if so."""

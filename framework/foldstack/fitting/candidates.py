@@ -45,6 +45,13 @@ class CrossValidator:
         seeds = range(self.plan.seed, self.plan.seed + candidate.entry.seeds)
         return await all_of(self._member(candidate, fold, seed) for fold in folds for seed in seeds)
 
+    async def voters(self, candidate: Candidate, members: list[Member]) -> list[Member]:
+        """Those that predict unseen rows, with an equal say. `members` are the folds'."""
+        if not candidate.entry.refit:
+            return members
+        whole = await self.members(candidate, [self.plan.everything])
+        return members + whole * len(self.plan.folds) if candidate.entry.refit == "half" else whole
+
     async def stopping_fits(self, candidate: Candidate) -> list[Fit]:
         """Those whose curves set the tree counts. None of them is made yet."""
         watched = {each.label: each for fold in self.plan.folds for each in self._watched(fold)}

@@ -74,9 +74,10 @@ class Fit:
         return next((form for form in map(self.cut_at, counts) if store.has(form.key)), None)
 
     def covering(self, store: Store) -> Self | None:
-        """A stored fit that starts with all the trees of this one."""
+        """This fit if it is stored, or else a kept model that starts with all of its trees."""
         longer = [count for count in CUTS if self.most_trees and count > self.most_trees]
-        return self.stored_as([self.most_trees, *longer, None], store)
+        kept = (n for n in (*longer, None) if store.has(self.cut_at(n).model_key))
+        return self if store.has(self.key) else self.stored_as(kept, store)
 
     def cut_at(self, trees: int | None) -> Self:
         key = derived_key(*self.causes.values(), *([trees] if trees else []))

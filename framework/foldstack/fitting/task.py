@@ -69,7 +69,7 @@ class FitTask(Task):
     def run(self, store: Store, threads: int) -> int | None:
         """Returns the tree count at which time cut the fit short, if it did."""
         assert not callable(self.allowance)
-        limit = TreeLimit(self.fits[0].most_trees, self.allowance)
+        limit = TreeLimit(self.fits[0].most_trees, self.allowance, time.perf_counter())
         tables = self.fits[0].features.tables(store) if self._needs_tables else None
         if self.trains and tables:
             models = {self.fits[0].key: self._train(self.fits[0], tables, store, threads, limit)}

@@ -21,6 +21,7 @@ from foldstack.running.progress import too_short
 from foldstack.running.setup import default_meta
 from foldstack.running.variations import Family
 from foldstack.stacking.combination import Batch, Combination
+from foldstack.stacking.nesting import needs_nesting
 from foldstack.workers.pool import turn
 
 FEW_ROWS_SCORED = 1000
@@ -50,7 +51,8 @@ class _Race:
         self.setup, self.dispatcher = setup, dispatcher = concluder.setup, concluder.dispatcher
         self.developer = Developer(setup, dispatcher, concluder.progress, FEW_ROWS_SCORED)
         self.families = {name: Family(each, setup) for name, each in setup.candidates.items()}
-        self.pacer = Pacer(self.developer.validator, self._left, self._others_wait)
+        nests = needs_nesting(setup.design.combiners(), setup.problem)
+        self.pacer = Pacer(self.developer.validator, self._left, self._others_wait, nests)
         self.running: dict[asyncio.Future[Developed], _Attempt] = {}
         self.turns = 0
         self.folder = self.interim = concluder.filing.folder
@@ -97,8 +99,9 @@ class _Race:
         return results
 
     async def _file(self, excuse: str) -> dict[str, Any]:
-        missed = ", ".join(name for name, family in self.families.items() if not family.members)
-        cut = ", ".join(name for name, family in self.families.items() if family.was_cut_short)
+        standing = self._standing()
+        missed = ", ".join(name for name in self.families if name not in standing)
+        cut = ", ".join(name for family in standing.values() for name in family.cut_short())
         remarks = {f"{excuse}: {missed}.": missed, f"Time limited the trees of: {cut}.": cut}
         return await self.concluder.conclude(self._models(), [r for r in remarks if remarks[r]])
 
@@ -113,12 +116,20 @@ class _Race:
     def _others_wait(self) -> bool:
         return sum(not (each.members or each.closed) for each in self.families.values()) > 1
 
+    def _standing(self) -> dict[str, Family]:
+        """A model can be done before the one that it starts from, but cannot stand without it."""
+        standing: dict[str, Family] = {}
+        for name, family in self.families.items():
+            if family.members and family.origin.entry.boost_from in (None, *standing):
+                standing[name] = family
+        return standing
+
     def _models(self) -> list[Developed]:
-        return [each for family in self.families.values() for each in family.entrants()]
+        return [each for family in self._standing().values() for each in family.entrants()]
 
     def _can_stack(self) -> bool:
         """A meta-learner may insist on models that it names."""
-        names = [name for family in self.families.values() for name in family.names()]
+        names = [name for family in self._standing().values() for name in family.names()]
         design, mistakes = self.setup.design, Mistakes()
         for combiner in design.layers[0].values() if design.layers else [design.meta]:
             check_combiner(combiner, names, self.setup.recipe, mistakes)

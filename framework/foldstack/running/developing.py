@@ -95,7 +95,7 @@ class Developer:
         """`in_full` leaves no test row to be predicted later."""
         plan, recipe, entry = self.setup.plan, self.setup.recipe, candidate.entry
         members = await self.validator.members(candidate, plan.folds)
-        voters = await self._voters(candidate, members)
+        voters = await self.validator.voters(candidate, members)
         firsts = members[:: entry.seeds][: len(plan.repeats[0])]
         training = [Order(member, TRAIN, self.scored_rows) for member in firsts]
         keep = recipe.keep_models or any(
@@ -125,13 +125,6 @@ class Developer:
         said = dict.fromkeys(text for record in records for text in record.warnings)
         warnings = [f'Model "{candidate.name}" warns: {text}' for text in list(said)[:2]]
         return Developed(candidate, contender, voters, facts, warnings)
-
-    async def _voters(self, candidate: Candidate, members: list[Member]) -> list[Member]:
-        if not candidate.entry.refit:
-            return members
-        plan = self.setup.plan
-        whole = await self.validator.members(candidate, [plan.everything])
-        return members + whole * len(plan.folds) if candidate.entry.refit == "half" else whole
 
     def _training_score(self, order: Order) -> float:
         target = self.setup.dataset.train.target.take(order.member.fit.features.fold.train)

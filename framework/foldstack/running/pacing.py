@@ -8,9 +8,11 @@ from functools import cache
 
 from foldstack.api.tree_limit import CUTS, Allowance
 from foldstack.fitting.candidates import Candidate, CrossValidator
-from foldstack.fitting.fit import Fit, Member
+from foldstack.fitting.fit import VALID, Fit, Member, Order
 from foldstack.fitting.task import FitTask
 from foldstack.fitting.trained import Trained, stops_early
+from foldstack.folds.plan import NESTED_FOLDS
+from foldstack.recipe.schema import ModelEntry
 from foldstack.store.entries import Store
 from foldstack.workers.task import Task
 from foldstack.workers.waiting import all_of
@@ -29,27 +31,37 @@ class Pacer:
     validator: CrossValidator
     seconds_left: Callable[[], float]
     others_wait: Callable[[], bool]
+    nests: bool = False
 
     async def paced(self, candidate: Candidate) -> Candidate:
         """Makes its early-stopping fits. All folds then end where the shortest was cut."""
         if not stops_early(candidate.entry.learner):
             return candidate
-        fits = await self.validator.stopping_fits(candidate.having(pseudo_labels=None))
-        rounds = self._rounds(len(fits)) + bool(candidate.entry.refit)
+        plain = candidate.having(pseudo_labels=None)
+        fits = await self.validator.stopping_fits(plain)
+        rounds = self._rounds(candidate, len(fits) + self._further_fits(candidate.entry))
         # Settled when the first fit gets a core, and alike for all, so that they get equally far.
         settled = cache(lambda: self._allowance(rounds))
         made = await all_of(self._make(fit, settled, rounds) for fit in fits)
         cuts = filter(None, [candidate.entry.most_trees, *(fit.most_trees for fit in made)])
-        cut = await self._predictable(candidate, made, min(cuts, default=None))
+        cut = min(cuts, default=None)
+        cut = await self._predictable_trees(plain.having(most_trees=cut), made) or cut
         return candidate.having(most_trees=cut) if cut else candidate
+
+    def _further_fits(self, entry: ModelEntry) -> int:
+        """Those that follow the early-stopping ones, with as many trees."""
+        plan, each = self.validator.plan, entry.seeds + bool(entry.pseudo_labels)
+        nested = NESTED_FOLDS * len(plan.level_two) if self.nests else 0
+        return each * (len(plan.folds) + bool(entry.refit) + nested) - len(plan.folds)
 
     def _allowance(self, rounds: int) -> Allowance:
         each = self.seconds_left() / rounds
         usual = USUAL_SHARE if self.others_wait() else LARGEST_SHARE
         return Allowance(usual * each, LARGEST_SHARE * each)
 
-    def _rounds(self, tasks: int) -> int:
-        return math.ceil(tasks / self.validator.dispatcher.workers.cores)
+    def _rounds(self, candidate: Candidate, tasks: int) -> int:
+        on_gpu = candidate.entry.device == "cuda"
+        return tasks if on_gpu else math.ceil(tasks / self.validator.dispatcher.workers.at_once)
 
     async def _make(self, fit: Fit, settled: Callable[[], Allowance], rounds: int) -> Fit:
         dispatcher, store = self.validator.dispatcher, self.validator.store
@@ -62,37 +74,38 @@ class Pacer:
                     return earlier
             return await dispatcher.train(FitTask((fit,), (), trains=True, allowance=settled))
 
-    async def _predictable(
-        self, candidate: Candidate, fits: list[Fit], cut: int | None
-    ) -> int | None:
-        """The cut, or an earlier one if the test rows would take too long with so many trees."""
-        store = self.validator.store
-        grown = {len(store.load(fit.key).curve): fit for fit in fits}
-        longest, trees = grown[max(grown)], min(max(grown), cut or max(grown))
-        walks = await self._rows_per_core(candidate, longest)
-        slowest = trees * walks * self.validator.outputs * SLOWEST_WALK
+    async def _predictable_trees(self, candidate: Candidate, made: list[Fit]) -> int | None:
+        """A lower count, if the rows to predict would take too long with the candidate's."""
+        validator, store = self.validator, self.validator.store
+        members = await validator.members(candidate, validator.plan.folds)
+        longest = max(made, key=lambda fit: len(store.load(fit.key).curve))
+        trees = max(member.trees or len(store.load(longest.key).curve) for member in members)
+        rows = await self._rows_to_predict(candidate, members)
+        rows *= self._rounds(candidate, len(members)) / len(members)
+        slowest = trees * rows * validator.outputs * SLOWEST_WALK
         if slowest < PREDICTING_SHARE * self.seconds_left() or not store.has(longest.model_key):
-            return cut
-        await self.validator.dispatcher.prepare(longest.features)
-        per_walk = await self.validator.dispatcher.workers.run(TimedPrediction(longest))
+            return None
+        await validator.dispatcher.prepare(longest.features)
+        per_tree = rows * await validator.dispatcher.workers.run(TimedPrediction(longest))
         seconds = PREDICTING_SHARE * self.seconds_left()
-        if trees * walks * per_walk < seconds or trees <= CUTS[0]:
-            return cut
-        return max((count for count in CUTS if count * walks * per_walk < seconds), default=CUTS[0])
+        if trees * per_tree < seconds or trees <= CUTS[0]:
+            return None
+        return max((count for count in CUTS if count * per_tree < seconds), default=CUTS[0])
 
-    async def _rows_per_core(self, candidate: Candidate, fit: Fit) -> float:
-        plan, test = self.validator.plan, self.validator.features.dataset.test
-        unseen: float = len(plan.holdout)
-        if test:
-            chunks = [chunk for own in test.rows.scenarios.values() for chunk in own]
-            # Scenarios that come to the same features are predicted once.
-            orders = await self.validator.dispatcher.orders([Member(fit)], chunks)
-            share = len({order.key for order in orders}) / len(chunks)
-            unseen += test.rows.count * len(test.rows.scenarios) * share
-        folds = self._rounds(len(plan.folds) * candidate.entry.seeds)
-        refits = self._rounds(candidate.entry.seeds) if candidate.entry.refit else 0
-        voters = refits if candidate.entry.refit is True else folds + refits
-        return folds * max(len(fold.valid) for fold in plan.folds) + voters * unseen
+    async def _rows_to_predict(self, candidate: Candidate, members: list[Member]) -> float:
+        """Summed over the members, without what the store has."""
+        validator, test = self.validator, self.validator.features.dataset.test
+        sizes: dict[str, float] = {
+            Order(member, VALID).key: len(member.fit.features.fold.valid) for member in members
+        }
+        groups = [(own, test.rows.count) for own in test.rows.scenarios.values()] if test else []
+        if holdout := len(validator.plan.holdout):
+            groups.append(([validator.features.holdout_chunk], holdout))
+        voters = await validator.voters(candidate, members)
+        for chunks, count in groups:
+            orders = await validator.dispatcher.orders(voters, chunks)
+            sizes |= {order.key: count / len(chunks) for order in orders}
+        return sum(size for key, size in sizes.items() if not validator.store.has(key))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from foldstack.api.stack import MetaLearner
 from foldstack.errors import InputError
 from foldstack.features.scope import steps_for
 from foldstack.fitting.candidates import Candidate, CrossValidator
+from foldstack.fitting.trained import stops_early
 from foldstack.recipe.components import changed
 from foldstack.recipe.schema import Recipe
 from foldstack.search.points import Point
@@ -44,8 +45,10 @@ def candidate_at(recipe: Recipe, origin: Candidate, point: Point) -> Candidate:
         steps = steps_for(recipe, entry.features, settings) if of_steps else origin.steps
     except InputError as error:
         raise InputError(error.message) from None
-    changes = {"learner": learner_at(entry.learner, own), "step_settings": settings}
-    return replace(origin, entry=entry.model_copy(update=changes), steps=steps)
+    learner = learner_at(entry.learner, own)
+    most_trees = entry.most_trees if isinstance(learner, Model) and stops_early(learner) else None
+    trial = origin.having(learner=learner, step_settings=settings, most_trees=most_trees)
+    return replace(trial, steps=steps)
 
 
 class ModelObjective(Objective[Candidate]):

@@ -84,6 +84,8 @@ def profile(frame: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
     for keep in (False, True):
         if columns := [name for name in found.prose if keep == (name in found.categories)]:
             step = {"use": "text_prediction", "columns": columns, "folds": 4, "keep": keep}
+            made = tuple(f"{name}_prediction" for name in columns)
+            step |= {"prefix": "words_"} if any(n.startswith(made) for n in found.given) else {}
             found.steps.append(("What its words say about the target.", step))
     numeric = [
         name for name in found.numbers if name in frame and kind_of(frame[name]) == "numeric"

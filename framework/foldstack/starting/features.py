@@ -8,7 +8,7 @@ from foldstack.starting.columns import Explained, Profile
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
 MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
 MOST_VALUED_COLUMNS = 40
-MOST_STRAYS = 5
+STRAYS = 5
 # Each column has a scaler of its own, and thousands would take longer than the models.
 MOST_SCALED_COLUMNS = 500
 # Cross-fitting grows a forest six times in each fold.
@@ -26,7 +26,7 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
         "ranked": [*again],
         "crossed": crossing,
     }
-    bound = {"use": "bound", "columns": "numeric", "strays": min(MOST_STRAYS, found.rows // 200)}
+    bound = {"use": "bound", "columns": "numeric", "strays": STRAYS}
     unskewed = {"use": "scale", "columns": "numeric", "method": "power"}
     ranks = unskewed | {"method": "quantile"}
     if is_narrow := found.width <= MOST_SCALED_COLUMNS:
@@ -40,9 +40,10 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
     is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
     if is_narrow and is_small:
         why = "A second level: it corrects a forest's cross-fitted predictions."
-        # Codes are left as they are, to be encoded after the forest has seen them.
+        # Codes are encoded after the forest has seen them. It sees nothing made from the target.
         plain = list(found.quantities)
-        evened = [("", ranks | {"columns": plain} if found.codes else ranks)] * bool(plain)
+        named = {"columns": plain} if found.codes or found.prose else {}
+        evened = [("", ranks | named)] * bool(plain)
         sets["forested"] = [*evened, (why, {"use": "forest_prediction"}), *again]
     # Each set repeats the common steps that read the target, and those on prose are slow.
     for name, own in {"valued": _values(found, outputs), "paired": _pairs(found)}.items():

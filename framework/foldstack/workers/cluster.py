@@ -37,6 +37,7 @@ class ClusterWorkers(Workers):
             self._client.close()
             raise
         super().__init__(store, TASKS_PER_THREAD * sum(self._client.nthreads().values()))
+        self.at_once = self.cores // TASKS_PER_THREAD
         self._name = f"foldstack-{uuid.uuid4().hex}"
         self._sent: dict[str, Any] = {}
         self._sending = threading.Lock()

@@ -38,6 +38,8 @@ class Workers:
 
     def __init__(self, store: Store, cores: int = 1) -> None:
         self.store, self.cores = store, cores
+        self.at_once = cores
+        """How many tasks really run side by side. A cluster is handed more, to queue."""
         self.libraries: list[str] = []
         self._seconds: dict[str, float] = {}
         self.reset()

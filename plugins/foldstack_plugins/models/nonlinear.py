@@ -39,6 +39,12 @@ class SVM(ScikitModel):
             )
         return given
 
+    def _fit_one(self, train: Sample, context: FitContext) -> Any:
+        # With a kernel that is not its own, the library mixes up the rows after a weightless one.
+        if train.weights is not None and not (counts := train.weights > 0).all():
+            train = Sample(train.X[counts], train.y[counts], train.weights[counts])
+        return super()._fit_one(train, context)
+
     def predict(self, fitted: Any, X: Any) -> Array:
         # The library holds a kernel that is not its own for all pairs of rows at once.
         blocks = np.split(X, range(KERNEL_ROWS, len(X), KERNEL_ROWS))

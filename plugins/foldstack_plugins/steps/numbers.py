@@ -19,6 +19,7 @@ from foldstack_plugins.steps.making import (
 MAX_BINS = 100_000
 MOST_ROWS_FOR_A_POWER = 50_000
 EXACT_DIGITS = 15
+ROWS_PER_STRAY = 200
 
 
 class Bins(Rewriting, MaySeeTest):
@@ -147,13 +148,17 @@ class Bound(Rewriting):
 
     columns: NumericColumns = Field(description=NUMERIC_COLUMNS)
     margin: float = Field(0.25, ge=0, description="How far out they may lie, as a share of it.")
-    strays: int = Field(0, ge=0, description="So many rows at each end do not count for the range.")
+    strays: int = Field(
+        0, ge=0, description="So many rows at each end, up to 1 in 200, do not count for the range."
+    )
 
     def learn(self, column: pd.Series) -> tuple[float, float]:
-        if len(values := as_number(column.dropna())) <= 2 * self.strays:
+        if not len(values := as_number(column.dropna())):
             return -np.inf, np.inf
-        ends = [self.strays, -1 - self.strays]
-        low, high = np.partition(values, ends)[ends]
+        strays = min(self.strays, len(values) // ROWS_PER_STRAY)
+        low, high = np.partition(values, [strays, -1 - strays])[[strays, -1 - strays]]
+        if low == high:  # The strays are all that this column has to say.
+            low, high = values.min(), values.max()
         return low - self.margin * (high - low), high + self.margin * (high - low)
 
     def rewrite(self, learned: tuple[float, float], column: pd.Series) -> Array:
