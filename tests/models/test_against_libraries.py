@@ -125,10 +125,6 @@ def test_other_models(model, task, library, params):
     [
         (models.SVM(), svm.SVR()),
         (
-            models.SVM(params={"kernel": "laplacian", "gamma": 0.3}),
-            svm.SVR(kernel=lambda a, b: np.exp(-0.3 * np.abs(a[:, None] - b).sum(axis=2))),
-        ),
-        (
             models.MLP(params={"max_iter": 9}),
             neural_network.MLPRegressor(max_iter=9, random_state=SEED),
         ),
@@ -216,11 +212,3 @@ def test_less_common_booster_settings(model, params):
     wrapper = model(params={**usual, **as_in_yaml})
     assert not list(wrapper.check(context("regression")))
     assert_allclose(fit_predict(wrapper, train, context("regression")), expected, 1e-6)
-
-
-def test_weightless_rows_do_not_count_under_a_laplacian_kernel():
-    train, model = sample("regression"), models.SVM(params={"kernel": "laplacian"})
-    X, counts = train.X.astype(float), np.arange(len(train.y)) % 3 > 0
-    weighted = fit_predict(model, Sample(X, train.y, 1.0 * counts), context("regression"), X)
-    without = fit_predict(model, Sample(X[counts], train.y[counts]), context("regression"), X)
-    assert_allclose(weighted, without)

@@ -61,7 +61,6 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
     network = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}
     sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
     forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
-    laplace = {"kernel": "laplacian", "gamma": round(0.5 / found.width, 5), "C": 3}
     chosen = {
         "quick": quick if hasty and not regression else None,
         **(crossing if crossed else {}),
@@ -73,7 +72,6 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
         "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
         "on_linear": on_linear | {"boost_from": base},
         "on_log": on_log if found.skewed_target else None,
-        "laplace": entry("svm", "ranked", **laplace) if small else None,
         "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
         "catboost": entry("catboost", "encoded", learning_rate=2 * pace, **_catboost(found)),
         "on_values": lightgbm("valued", 16, 0.5) if "valued" in sets else None,
@@ -85,7 +83,7 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
     early = [base, "on_linear"] if regression and not crossed else []
     early += ["on_log", "linear_leaves"] if squared else []
     if many_classes and small:  # A booster grows a tree for each class, and these cost no more.
-        early = ["linear", "other_penalty", "svm", "laplace", "network", "forest"]
+        early = ["linear", "other_penalty", "svm", "network", "forest"]
     late = ["catboost"] if task == "multiclass" else []
     order = sorted(chosen, key=lambda name: (name in late) - (name in early))
     return {name: model for name in order if (model := chosen[name])}

@@ -1,15 +1,10 @@
 """Nonlinear models that work on standardised features."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, ClassVar
 
-import numpy as np
-
-from foldstack.api import Array, FitContext, Sample, Task
+from foldstack.api import FitContext, Sample, Task
 from foldstack_plugins.models.scikit import ScikitModel
-
-KERNEL_ROWS = 2000
 
 
 class SVM(ScikitModel):
@@ -27,28 +22,6 @@ class SVM(ScikitModel):
         from sklearn.svm import SVC, SVR
 
         return SVR if task == "regression" else SVC
-
-    def arguments(self, context: FitContext) -> dict[str, Any]:
-        from sklearn.metrics.pairwise import laplacian_kernel
-
-        given = super().arguments(context)
-        if given.get("kernel") == "laplacian":
-            gamma = given.get("gamma")
-            given["kernel"] = partial(
-                laplacian_kernel, gamma=None if isinstance(gamma, str) else gamma
-            )
-        return given
-
-    def _fit_one(self, train: Sample, context: FitContext) -> Any:
-        # With a kernel that is not its own, the library mixes up the rows after a weightless one.
-        if train.weights is not None and not (counts := train.weights > 0).all():
-            train = Sample(train.X[counts], train.y[counts], train.weights[counts])
-        return super()._fit_one(train, context)
-
-    def predict(self, fitted: Any, X: Any) -> Array:
-        # The library holds a kernel that is not its own for all pairs of rows at once.
-        blocks = np.split(X, range(KERNEL_ROWS, len(X), KERNEL_ROWS))
-        return np.concatenate([ScikitModel.predict(self, fitted, block) for block in blocks])
 
 
 class KNN(ScikitModel):
