@@ -15,13 +15,14 @@ from sklearn.model_selection import train_test_split
 
 UNTOUCHED = [
     ("modeldata", "credit_data", "Status", "binary", "auc"),
-    ("modeldata", "mlc_churn", "churn", "binary", "log_loss"),
+    ("AER", "HMDA", "deny", "binary", "log_loss"),
     ("modeldata", "concrete", "compressive_strength", "regression", "rmse"),
     ("modeldata", "hpc_data", "class", "multiclass", "log_loss"),
     ("AER", "CPS1988", "wage", "regression", "mae"),
     ("lme4", "InstEval", "y", "regression", "rmse"),
 ]
 TUNING = [
+    ("modeldata", "mlc_churn", "churn", "binary", "log_loss"),
     ("nycflights13", "flights", "arr_delay", "regression", "rmse"),
     ("modeldata", "leaf_id_flavia", "species", "multiclass", "log_loss"),
     ("modeldata", "meats", "protein", "regression", "rmse"),

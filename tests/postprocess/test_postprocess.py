@@ -80,6 +80,14 @@ def test_calibration_recovers_the_true_probabilities(method):
     assert calibrated.sum(axis=1) == pytest.approx(1)
 
 
+def test_both_is_the_mean_of_the_two_calibrations():
+    sigmoid, isotonic, both = (
+        process(Calibrate(method=method), *binary(500))
+        for method in ("sigmoid", "isotonic", "both")
+    )
+    assert both == pytest.approx((sigmoid + isotonic) / 2)
+
+
 def test_isotonic_is_that_of_scikit_learn_short_of_certainty():
     shares, target = binary(500)
     weights = np.arange(500.0) % 3

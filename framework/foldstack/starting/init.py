@@ -112,7 +112,8 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
         yield f"postprocess: [{decider}]"
     elif recipe.metric.name == "log_loss" and len(frame) >= FEWEST_ROWS_TO_CALIBRATE:
         yield "\n# A mean of probabilities tends to be too timid."
-        yield "postprocess: [calibrate]"
+        how = "{use: calibrate, method: both}" if recipe.task == "binary" else "calibrate"
+        yield f"postprocess: [{how}]"
 
 
 def _check(recipe: Recipe, dataset: Dataset) -> None:

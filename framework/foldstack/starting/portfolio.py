@@ -61,6 +61,8 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
     network = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}
     sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
     forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
+    shallow = {"learning_rate": 0.08, "depth": 4, "border_count": 64}
+    second_level = entry("catboost", "forested", **shallow)
     chosen = {
         "quick": quick if hasty and not regression else None,
         **(crossing if crossed else {}),
@@ -70,6 +72,7 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
         "other_penalty": other_penalty if small and not regression else None,
         "svm": entry("svm", "smooth", gamma=round(0.25 / found.width, 5)) if small else None,
         "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
+        "catboost_on_forest": second_level if "forested" in sets else None,
         "on_linear": on_linear | {"boost_from": base},
         "on_log": on_log if found.skewed_target else None,
         "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
@@ -84,7 +87,7 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
     early += ["on_log", "linear_leaves"] if squared else []
     if many_classes and small:  # A booster grows a tree for each class, and these cost no more.
         early = ["linear", "other_penalty", "svm", "network", "forest"]
-    late = ["catboost"] if task == "multiclass" else []
+    late = ["catboost_on_forest", "catboost"] if task == "multiclass" else []
     order = sorted(chosen, key=lambda name: (name in late) - (name in early))
     return {name: model for name in order if (model := chosen[name])}
 

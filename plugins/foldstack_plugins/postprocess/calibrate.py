@@ -11,6 +11,7 @@ from foldstack_plugins.meta_learners.linear import Coefficients, Nnls
 from foldstack_plugins.metrics.weighted import effective_rows, row_weights
 
 Curve = tuple[Array, Array]
+State = Coefficients | list[Curve] | tuple["State", ...]
 
 
 class Calibrate(PostProcessor):
@@ -19,15 +20,17 @@ class Calibrate(PostProcessor):
     name = "calibrate"
     tasks = CLASS_TASKS
 
-    method: Literal["sigmoid", "isotonic"] = Field(
+    method: Literal["sigmoid", "isotonic", "both"] = Field(
         "sigmoid",
         description="`sigmoid` fits one slope on the logits and an intercept per class. "
-        "`isotonic` fits any rising curve per class, and needs thousands of rows.",
+        "`isotonic` fits any rising curve per class, and needs thousands of rows. "
+        "`both` is their mean.",
     )
 
-    def fit(
-        self, predicted: Array, target: Target, context: StackContext
-    ) -> Coefficients | list[Curve]:
+    def fit(self, predicted: Array, target: Target, context: StackContext) -> State:
+        if self.method == "both":
+            each = (Calibrate(method="sigmoid"), Calibrate(method="isotonic"))
+            return tuple(one.fit(predicted, target, context) for one in each)
         if self.method == "sigmoid":
             return Nnls(intercept=True).fit(predicted[None], target, context)
         from sklearn.isotonic import IsotonicRegression
@@ -40,7 +43,9 @@ class Calibrate(PostProcessor):
         ]
         return [(curve.X_thresholds_, curve.y_thresholds_) for curve in fitted]
 
-    def apply(self, state: Coefficients | list[Curve], predicted: Array) -> Array:
+    def apply(self, state: State, predicted: Array) -> Array:
+        if isinstance(state, tuple):
+            return np.asarray(np.mean([self.apply(each, predicted) for each in state], axis=0))
         if isinstance(state, Coefficients):
             return Nnls(intercept=True).predict(state, predicted[None])
         pairs = zip(predicted.T, state, strict=True)
