@@ -71,6 +71,11 @@ class FoldFeatures(Task):
     def steps_key(self) -> str:
         return derived_key(self.key, "steps")
 
+    @property
+    def tables_key(self) -> str:
+        """The entry that `tables` reads."""
+        return self.key if self.steps else self.shared.frame_key
+
     def reads(self) -> Iterable[str]:
         return self.shared.frame_key, self.answers_key, *self.test_chunks
 

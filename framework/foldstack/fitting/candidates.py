@@ -54,7 +54,11 @@ class CrossValidator:
 
     async def stopping_fits(self, candidate: Candidate) -> list[Fit]:
         """Those whose curves set the tree counts. None of them is made yet."""
-        watched = {each.label: each for fold in self.plan.folds for each in self._watched(fold)}
+        watched = {
+            each.label: each
+            for fold in self.plan.folds
+            for each in self._watched(fold, self.plan.advisers(fold))
+        }
         return await all_of(self._stopping_fit(candidate, fold) for fold in watched.values())
 
     async def out_of_fold(
@@ -102,7 +106,7 @@ class CrossValidator:
             return Member(await self._fit(candidate, largest, fold, seed), model.trees())
 
         advisers = self.plan.advisers(fold)
-        own = [fold] if seed == self.plan.seed and fold in self._watched(fold) else []
+        own = [fold] if seed == self.plan.seed and fold in self._watched(fold, advisers) else []
         curves = await all_of(self._curve(candidate, each) for each in (*advisers, *own))
         count = best_count(curves[: len(advisers)], [len(each.valid) for each in advisers])
         if fold is self.plan.everything:
@@ -113,10 +117,10 @@ class CrossValidator:
             return Member(await self._stopping_fit(candidate, fold), min(count, len(curves[-1])))
         return Member(await self._fit(candidate, model.with_trees(max(1, count)), fold, seed))
 
-    def _watched(self, fold: Fold) -> list[Fold]:
+    def _watched(self, fold: Fold, advisers: list[Fold]) -> list[Fold]:
         """The folds that get an early-stopping fit for this one's sake."""
         advises_too = len(self.plan.repeats[0]) > 1 and fold in self.plan.folds
-        return [*([fold] if advises_too else []), *self.plan.advisers(fold)]
+        return [fold, *advisers] if advises_too else advisers
 
     async def _stopping_fit(self, candidate: Candidate, fold: Fold) -> Fit:
         whole = await self._fit(candidate, candidate.entry.learner, fold, self.plan.seed)

@@ -59,7 +59,7 @@ class FitTask(Task):
         keys += [start.key for order in self.orders if (start := order.start)]
         keys += [features.steps_key] if features.steps else []
         if self._needs_tables:
-            keys += [features.key if features.steps else features.shared.frame_key]
+            keys += [features.tables_key]
         if not self.trains:
             return [*keys, *(each.model_key for each in self.fits)]
         keys += [Order(fit.base, rows).key for rows in (TRAIN, VALID)] if fit.base else []
@@ -100,7 +100,9 @@ class FitTask(Task):
             valid = valid and replace(valid, start=store.load(Order(fit.base, VALID).key))
         if fit.teaching:
             train = _with_pseudo_labels(train, fit, store)
-        context = FitContext(target.task, 0, fit.seed, threads, fit.device, limit=limit)
+        context = FitContext(
+            target.task, seed=fit.seed, threads=threads, device=fit.device, limit=limit
+        )
         began = time.perf_counter()
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)

@@ -99,11 +99,14 @@ class _Race:
         return results
 
     async def _file(self, excuse: str) -> dict[str, Any]:
-        standing = self._standing()
-        missed = ", ".join(name for name in self.families if name not in standing)
-        cut = ", ".join(name for family in standing.values() for name in family.cut_short())
-        remarks = {f"{excuse}: {missed}.": missed, f"Time limited the trees of: {cut}.": cut}
-        return await self.concluder.conclude(self._models(), [r for r in remarks if remarks[r]])
+        standing, models, cut = self._standing(), list[Developed](), list[str]()
+        for family in standing.values():
+            models += (entrants := family.entrants())
+            cut += [each.candidate.name for each in entrants if family.was_cut_short(each)]
+        missed = [name for name in self.families if name not in standing]
+        named = {excuse: missed, "Time limited the trees of": cut}
+        remarks = [f"{lead}: {', '.join(names)}." for lead, names in named.items() if names]
+        return await self.concluder.conclude(models, remarks)
 
     def _spent(self) -> float:
         return time.monotonic() - self.began

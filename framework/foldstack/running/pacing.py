@@ -31,7 +31,7 @@ class Pacer:
     validator: CrossValidator
     seconds_left: Callable[[], float]
     others_wait: Callable[[], bool]
-    nests: bool = False
+    nests: bool
 
     async def paced(self, candidate: Candidate) -> Candidate:
         """Makes its early-stopping fits. All folds then end where the shortest was cut."""
@@ -119,16 +119,13 @@ class TimedPrediction(Task):
         return self.fit.label
 
     def reads(self) -> Iterable[str]:
-        features = self.fit.features
-        return self.fit.model_key, features.key if features.steps else features.shared.frame_key
+        return self.fit.model_key, self.fit.features.tables_key
 
     def run(self, store: Store, threads: int) -> float:
         trained: Trained = store.load(self.fit.model_key)
         assert trained.curve is not None
-        trees = len(trained.curve)
-        rows = self.fit.features.tables(store).train.iloc[
-            : 1 + TIMED_WALKS // trees // trained.outputs
-        ]
+        trees, table = len(trained.curve), self.fit.features.tables(store).train
+        rows = table.iloc[: 1 + TIMED_WALKS // trees // trained.outputs]
         seconds = []
         for count in (1, 1, trees):  # The first call also loads code.
             began = time.perf_counter()

@@ -50,10 +50,8 @@ class Family:
         is_choosing = entry.search and not (self.open_ended or self.closed)
         return self.entrants()[0].candidate if self.members and not is_choosing else None
 
-    def cut_short(self) -> list[str]:
-        given = (None, self.origin.entry.most_trees)
-        entrants = (each.candidate for each in self.entrants())
-        return [each.name for each in entrants if each.entry.most_trees not in given]
+    def was_cut_short(self, member: Developed) -> bool:
+        return member.candidate.entry.most_trees not in (None, self.origin.entry.most_trees)
 
     @property
     def _seconds(self) -> float:

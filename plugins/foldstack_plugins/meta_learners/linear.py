@@ -98,17 +98,15 @@ class Linear(MetaLearner):
 
         weight_bounds = (0, None) if self.rises_with_inputs else (None, None)
         intercept_bounds = (None, None) if self.intercept else (0, 0)
-        fitted = (
-            units
-            * minimize(
-                loss_and_gradient,
-                np.append(np.full(models, 1 / models), np.zeros(target.outputs)) / units,
-                jac=True,
-                method="L-BFGS-B",
-                bounds=[weight_bounds] * models + [intercept_bounds] * target.outputs,
-                options={"ftol": 1e-11, "gtol": 1e-7, "maxcor": 50, "maxiter": 1000},
-            ).x
+        found = minimize(
+            loss_and_gradient,
+            np.append(np.full(models, 1 / models), np.zeros(target.outputs)) / units,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[weight_bounds] * models + [intercept_bounds] * target.outputs,
+            options={"ftol": 1e-11, "gtol": 1e-7, "maxcor": 50, "maxiter": 1000},
         )
+        fitted = units * found.x
         # A shift of all classes changes no probability, so the search barely feels it.
         shift = fitted[models:].mean() if target.outputs > 1 else 0
         return Coefficients(fitted[:models], fitted[models:] - shift, on_logits=True)

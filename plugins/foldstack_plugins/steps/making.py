@@ -8,7 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from foldstack.api import MAX_COLUMNS, Array, Encoder, InputError, NewColumns, Step, as_number
+from foldstack.api import (
+    MAX_COLUMNS,
+    Array,
+    Encoder,
+    InputError,
+    NewColumns,
+    Step,
+    Target,
+    as_number,
+)
 
 NUMERIC_COLUMNS = "Names or globs of numeric columns, or `numeric`."
 
@@ -35,6 +44,15 @@ def gather(columns: Iterable[tuple[str, Any]]) -> dict[str, Any]:
             raise InputError(f'This would make two columns called "{name}".')
         made[name] = column
     return made
+
+
+def output_names(stem: str, target: Target) -> list[str]:
+    """For a prediction's columns. Many classes get one each, with the class as a suffix."""
+    return [f"{stem}_{label}" for label in target.classes] if target.outputs > 1 else [stem]
+
+
+def by_output(names: list[str], predicted: Array) -> Iterable[tuple[str, Array]]:
+    return zip(names, predicted.reshape(-1, len(names)).T, strict=True)
 
 
 def matrix(rows: pd.DataFrame, columns: list[str]) -> Array:

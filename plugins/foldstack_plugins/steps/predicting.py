@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from foldstack.api import Columns, Inputs, NewColumns, SupervisedStep, Target
+from foldstack_plugins.steps.making import by_output, output_names
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,15 @@ class ForestPrediction(SupervisedStep):
         if not self.columns:
             return None
         inputs, X = Inputs.learn("filled", rows[self.columns])
-        names = [self.name]
-        if target.outputs > 1:
-            names = [f"{self.name}_{label}" for label in target.classes]
         forest = ExtraTreesRegressor(
             self.trees, min_samples_leaf=self.leaf_rows, max_features=0.6, random_state=seed
         )
         # Squared error on the classes' indicators is Gini impurity, and no class can be absent.
         y = target.matrix if target.outputs > 1 else target.values
-        return Learned(inputs, forest.fit(X, y, target.weights), names)
+        return Learned(inputs, forest.fit(X, y, target.weights), output_names(self.name, target))
 
     def transform(self, state: Learned | None, rows: pd.DataFrame) -> NewColumns:
         if state is None:
             return {}
         values = state.forest.predict(state.inputs.apply(rows)) if len(rows) else np.empty(0)
-        return dict(zip(state.names, values.reshape(len(rows), len(state.names)).T, strict=True))
+        return dict(by_output(state.names, values))

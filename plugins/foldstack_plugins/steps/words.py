@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from foldstack.api import Array, NewColumns, SupervisedEncoder, Target, TextColumns
-from foldstack_plugins.steps.making import gather
+from foldstack_plugins.steps.making import by_output, gather, output_names
 from foldstack_plugins.steps.text import TEXT_COLUMNS
 
 WORD_OR_MARK = r"\w+|[^\w\s]"
@@ -21,6 +21,14 @@ class Learned:
     terms: Array
     weigher: Any
     ridge: Any
+    names: list[str]
+
+    def predict(self, column: pd.Series) -> Array:
+        if column.empty:
+            return np.empty(0)
+        return np.asarray(
+            self.ridge.predict(self.weigher.transform(_counts(column)[:, self.terms]))
+        )
 
 
 class TextPrediction(SupervisedEncoder):
@@ -34,11 +42,8 @@ class TextPrediction(SupervisedEncoder):
     columns: TextColumns = Field(description=TEXT_COLUMNS)
     alpha: float = Field(1.5, gt=0, description="The ridge penalty.")
 
-    def fit(
-        self, rows: pd.DataFrame, target: Target, seed: int
-    ) -> tuple[list[str], dict[str, Learned]]:
-        endings = [f"_{label}" for label in target.classes] if target.outputs > 1 else [""]
-        return endings, {name: self._learn(rows[name], target) for name in self.columns}
+    def fit(self, rows: pd.DataFrame, target: Target, seed: int) -> dict[str, Learned]:
+        return {name: self._learn(rows[name], target) for name in self.columns}
 
     def _learn(self, column: pd.Series, target: Target) -> Learned:
         from sklearn.feature_extraction.text import TfidfTransformer
@@ -50,24 +55,18 @@ class TextPrediction(SupervisedEncoder):
         counts = counts[:, terms := np.flatnonzero(is_shared)]
         weigher = TfidfTransformer(sublinear_tf=True).fit(counts)
         ridge = Ridge(self.alpha, solver="sparse_cg", tol=1e-3)
-        return Learned(
-            terms, weigher, ridge.fit(weigher.transform(counts), target.matrix, target.weights)
-        )
+        ridge.fit(weigher.transform(counts), target.matrix, target.weights)
+        return Learned(terms, weigher, ridge, output_names(f"{column.name}_prediction", target))
 
-    def transform(
-        self, state: tuple[list[str], dict[str, Learned]], rows: pd.DataFrame
-    ) -> NewColumns:
-        (endings, by_column), made = state, list[tuple[str, Array]]()
-        for name, own in by_column.items():
-            values = np.empty(0)
-            if len(rows):
-                values = own.ridge.predict(own.weigher.transform(_counts(rows[name])[:, own.terms]))
-            names = (f"{name}_prediction{ending}" for ending in endings)
-            made += zip(names, values.reshape(len(rows), len(endings)).T, strict=True)
+    def transform(self, state: dict[str, Learned], rows: pd.DataFrame) -> NewColumns:
+        made: list[tuple[str, Array]] = []
+        for name, learned in state.items():
+            made += by_output(learned.names, learned.predict(rows[name]))
         return gather(made)
 
 
 def _counts(column: pd.Series) -> Any:
+    # All of the column's levels, also those of other rows, so that every fold asks for the same.
     texts = column.astype("category").cat
     return _hashed((*texts.categories.tolist(), ""))[texts.codes.to_numpy()]
 
