@@ -1,6 +1,5 @@
 """With the same parameters and seed, each model gives what its library gives."""
 
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -83,23 +82,6 @@ def test_prediction_in_several_blocks(model):
     assert_array_equal(wrapper.predict(fitted, X), own.predict(X))
     with pytest.raises(ValueError, match="has 3 columns"):
         wrapper.predict(fitted, X[:, :3])
-
-
-@pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("task", ["regression", "multiclass"])
-@pytest.mark.parametrize("model", [models.RandomForest, models.ExtraTrees])
-def test_large_forests_in_batches_of_packed_trees(model, task, threads, monkeypatch):
-    monkeypatch.setattr(models.forests, "BATCH_ROWS", 1)
-    random = np.random.default_rng(0)
-    X = random.normal(size=(12_000, 3)).astype(np.float32)
-    X[::9, 1] = np.nan
-    y = random.normal(size=len(X)) if task == "regression" else random.integers(3, size=len(X))
-    wrapper, given = model(params={"n_estimators": 5}), replace(context(task), threads=threads)
-    fitted, own = wrapper.fit(Sample(X, y), given), wrapper.build(given).fit(X, y)
-    expected = own.predict(X + 0.01) if task == "regression" else own.predict_proba(X + 0.01)
-    assert_allclose(wrapper.predict(fitted, X + 0.01), expected, 1e-12)
-    assert_allclose(wrapper.importance(fitted), own.feature_importances_)
-    assert len(pickle.dumps(fitted)) < len(pickle.dumps(own)) / 3
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def _weighted_median(fitted: Any, X: Array) -> Array:
     weights = np.repeat(fitted.estimator_weights_[: len(trees)], sizes)[order]
     ranks = np.split(np.argsort(order).astype(np.int32), np.cumsum(sizes)[:-1])
     median = np.empty(len(X))
-    for rows in row_blocks(X, trees[0]):
+    for rows in row_blocks(X, 4 * max(sizes)):
         block = X[rows]
         reached = np.empty((len(block), len(trees)), np.int32)
         for place, (tree, rank) in enumerate(zip(trees, ranks, strict=True)):

@@ -9,6 +9,7 @@ import numpy as np
 from foldstack.api import Array, FitContext, Sample, Task
 from foldstack_plugins.models.packing import PackedTree
 from foldstack_plugins.models.trees import ScikitEnsemble, row_blocks, tree_input
+from foldstack_plugins.models.walking import WALKED_CELLS, repays_compiling, walked
 
 # A batch of trees learns from about this many rows in all, and so has at most twice the nodes.
 BATCH_ROWS = 300_000
@@ -18,6 +19,8 @@ NODES_WORTH_PACKING = 2**12
 TREES_WORTH_SORTING = 20
 # A split reads one column at a time, which is faster by column while the cache holds the table.
 CACHED_CELLS = 2**21
+# Beyond that size, sorting pays once a row is spread over several lines of the cache.
+COLUMNS_WORTH_SORTING = 64
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,7 @@ class Forest(ScikitEnsemble):
     def fit(self, train: Sample, context: FitContext) -> Grown:
         from sklearn.utils import check_random_state
 
-        if train.X.size < CACHED_CELLS:
-            train = replace(train, X=np.asfortranarray(train.X))
-        forest = self.build(context)
+        train, forest = _laid_out(train), self.build(context)
         # Each tree draws its seed from this, so batches give the trees of one whole fit.
         forest.set_params(random_state=check_random_state(forest.random_state))
         wanted, batch = forest.n_estimators, max(BATCH_ROWS // len(train.y), 2 * context.threads)
@@ -66,10 +67,14 @@ class Forest(ScikitEnsemble):
         counts = [min(count, len(trees)) for count in counts]
         stages = np.empty((len(counts), len(X), fitted.classes or 1))
         X, order = tree_input(X, fitted), None
+        # The library loads a large tree again for each block.
+        height = 4 * trees[0].node_count
+        if repays_compiling(used := trees[: max(counts, default=1)], len(X)):
+            trees, height = walked(used, X), WALKED_CELLS // X.shape[1]
         if max(counts, default=0) >= TREES_WORTH_SORTING:
             # Rows that are close in one tree take like paths in the others, which is faster.
             order = np.argsort(trees[0].apply(X))
-        for part in row_blocks(X, trees[0]):
+        for part in row_blocks(X, height):
             rows = part if order is None else order[part]
             block = X[part] if order is None else X.take(rows, axis=0)
             total = np.zeros((len(block), stages.shape[2]))
@@ -78,6 +83,24 @@ class Forest(ScikitEnsemble):
                     total += tree.predict(block)
                 stage[rows] = total / count
         return list(stages if fitted.classes else stages[..., 0])
+
+
+def _laid_out(train: Sample) -> Sample:
+    """The same rows, placed so that those of a node lie close together in each column."""
+    from sklearn.tree import ExtraTreeRegressor
+
+    X, weights = train.X, train.weights
+    if X.size < CACHED_CELLS:
+        return replace(train, X=np.asfortranarray(X))
+    if X.shape[1] < COLUMNS_WORTH_SORTING:
+        return train
+    # With one feature to choose from at each split, it is cheap and takes no hint from its target.
+    tree = ExtraTreeRegressor(max_features=1, min_samples_split=8, random_state=0)
+    order = np.argsort(tree.fit(X, np.arange(len(X))).apply(X), kind="stable")
+    by_column = np.empty(X.shape, X.dtype, order="F")
+    for rows in row_blocks(X):
+        by_column[rows] = X[order[rows]]
+    return Sample(by_column, train.y[order], None if weights is None else weights[order])
 
 
 class RandomForest(Forest):

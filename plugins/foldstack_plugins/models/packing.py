@@ -1,4 +1,4 @@
-"""Keeps a large scikit-learn tree in a fifth of its memory, between its predictions."""
+"""Keeps a large scikit-learn tree in a sixth of its memory, between its predictions."""
 
 import threading
 from dataclasses import dataclass
@@ -9,14 +9,15 @@ import numpy as np
 from foldstack.api import Array
 
 LEAF = -1
+# `test` is twice the feature's number, plus 1 if a missing value goes right.
+SPLIT = np.dtype([("threshold", "f4"), ("test", "u4"), ("left_child", "u4"), ("right_child", "u4")])
 
 
 @dataclass(frozen=True)
 class PackedTree:
     """Only what a prediction reads. Splits have the even node numbers, and leaves the odd ones."""
 
-    splits: dict[str, Array]
-    """By the library's names for the fields of a node."""
+    splits: Array
     values: Array
 
     @classmethod
@@ -24,15 +25,15 @@ class PackedTree:
         nodes = tree.__getstate__()["nodes"]
         is_leaf = nodes["left_child"] == LEAF
         number = np.where(is_leaf, 2 * is_leaf.cumsum() - 1, 2 * (~is_leaf).cumsum() - 2)
-        inner, number = nodes[~is_leaf], number.astype(np.min_scalar_type(len(nodes)))
-        splits = {
-            "left_child": number[inner["left_child"]],
-            "right_child": number[inner["right_child"]],
-            "feature": inner["feature"].astype(np.min_scalar_type(tree.n_features)),
-            "threshold": inner["threshold"].copy(),
-            "missing_go_to_left": inner["missing_go_to_left"].copy(),
-        }
-        return cls(splits, tree.value[is_leaf, 0])
+        inner = nodes[~is_leaf]
+        for side in ("left_child", "right_child"):
+            inner[side] = number[inner[side]]
+        return cls(_as_splits(inner), tree.value[is_leaf, 0])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(state["splits"], dict):  # As stored models may have them: an array per field.
+            state = state | {"splits": _as_splits(state["splits"])}
+        self.__dict__.update(state)
 
     @property
     def node_count(self) -> int:
@@ -41,12 +42,24 @@ class PackedTree:
     def apply(self, X: Array) -> Array:
         """Each row's leaf, as the library finds it."""
         tree, nodes = _SCAFFOLD.with_room(self.node_count, X.shape[1])
-        for field, values in self.splits.items():
-            nodes[field][: 2 * len(values) : 2] = values
+        own, tests = nodes[: 2 * len(self.splits) : 2], self.splits["test"]
+        own["feature"], own["missing_go_to_left"] = tests >> 1, ~tests & 1
+        for field in ("threshold", "left_child", "right_child"):
+            own[field] = self.splits[field]
         return np.asarray(tree.apply(X) >> 1)
 
     def predict(self, X: Array) -> Array:
         return np.asarray(self.values.take(self.apply(X), axis=0))
+
+
+def _as_splits(nodes: Any) -> Array:
+    """From the library's fields. Thresholds are rounded down, which moves no float32 across."""
+    splits = np.empty(len(exact := nodes["threshold"]), SPLIT)
+    near = exact.astype(np.float32)
+    splits["threshold"] = np.where(near > exact, np.nextafter(near, np.float32(-np.inf)), near)
+    splits["test"] = 2 * nodes["feature"].astype(np.uint32) + (nodes["missing_go_to_left"] == 0)
+    splits["left_child"], splits["right_child"] = nodes["left_child"], nodes["right_child"]
+    return splits
 
 
 class _Scaffold(threading.local):

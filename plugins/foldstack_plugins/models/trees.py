@@ -19,9 +19,8 @@ def tree_input(X: Array, fitted: Any) -> Array:
     return np.ascontiguousarray(X, dtype=np.float32)
 
 
-def row_blocks(X: Array, tree: Any) -> Iterator[slice]:
-    """Cache-sized blocks, but larger for large trees, which each block has to load again."""
-    height = max(1024, BLOCK_CELLS // X.shape[1], 4 * tree.node_count)
+def row_blocks(X: Array, at_least: int = 0) -> Iterator[slice]:
+    height = max(1024, BLOCK_CELLS // X.shape[1], at_least)
     return (slice(start, start + height) for start in range(0, len(X), height))
 
 
