@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -50,7 +51,7 @@ def test_large_forests_in_batches_of_packed_trees(model, task, threads, walks_fi
     st.sampled_from([DecisionTreeRegressor, ExtraTreeRegressor]),
 )
 def test_packed_and_walked_trees_reach_the_librarys_leaves(X, new, learner):
-    X[0] = 77  # So that there is a split.
+    X[0], X[1] = 77, -77  # So that there is a split.
     tree = learner(random_state=0).fit(X, np.arange(len(X)) ** 2).tree_
     # On a threshold, and on the nearest float32 to either side of it.
     edges = np.repeat(tree.threshold[np.isfinite(tree.threshold), None], 3, 1).astype(np.float32)
@@ -80,6 +81,16 @@ print("numba" in libraries_of(model))
     assert done.stdout.split() == ["False", "True", "False"], done.stderr
 
 
+@pytest.mark.parametrize("numba", [None, SimpleNamespace(config=SimpleNamespace(DISABLE_JIT=1))])
+def test_without_a_working_compiler_the_library_predicts(numba, monkeypatch):
+    monkeypatch.setitem(sys.modules, "numba", numba)
+    monkeypatch.setattr(walking, "_compiled", walking._compiled.__wrapped__)
+    monkeypatch.setattr(walking, "WALKS_WORTH_COMPILING", 0)
+    X = np.random.default_rng(0).random((3000, 2), np.float32)
+    model = models.ExtraTrees(params={"n_estimators": 2})
+    assert_allclose(fit_predict(model, Sample(X, X[:, 0]), context("regression")), X[:, 0], 0, 1e-6)
+
+
 @pytest.fixture
 def wide(monkeypatch):
     monkeypatch.setattr(models.forests, "CACHED_CELLS", 1)
@@ -92,8 +103,8 @@ def wide(monkeypatch):
 def test_sorted_rows_keep_their_targets_and_weights(wide):
     full = models.ExtraTrees(params={"n_estimators": 2})
     assert_allclose(fit_predict(full, wide, context("regression"), wide.X), wide.y)
-    stump = models.ExtraTrees(params={"n_estimators": 1, "max_depth": 1})
-    predicted = fit_predict(stump, wide, context("regression"), wide.X)
+    stumps = models.ExtraTrees(params={"n_estimators": 2, "max_depth": 1})
+    predicted = stumps.fit(wide, context("regression")).trees[1].predict(wide.X)[:, 0]
     leaves = np.unique(predicted)
     assert len(leaves) == 2
     for leaf in leaves:
@@ -106,3 +117,15 @@ def test_sorted_rows_give_the_same_trees_for_any_threads_and_tree_count(wide):
     fitted = many.fit(wide, replace(context("regression"), threads=2))
     expected = fit_predict(few, wide, context("regression"), wide.X)
     assert_array_equal(many.predict_stages(fitted, wide.X, [2])[0], expected)
+
+
+@pytest.mark.parametrize(
+    ("max_features", "is_sorted"),
+    [(None, True), (0.95, True), (64, True), (0.5, False), (1, False), ("sqrt", False)],
+)
+def test_rows_are_sorted_only_for_splits_that_read_many_columns(wide, max_features, is_sorted):
+    model = models.RandomForest(
+        params={"n_estimators": 2, "max_depth": 2, "max_features": max_features}
+    )
+    own = model.build(context("regression")).fit(wide.X, wide.y, wide.weights).predict(wide.X)
+    assert np.allclose(fit_predict(model, wide, context("regression")), own) != is_sorted

@@ -19,7 +19,7 @@ NODES_WORTH_PACKING = 2**12
 TREES_WORTH_SORTING = 20
 # A split reads one column at a time, which is faster by column while the cache holds the table.
 CACHED_CELLS = 2**21
-# Beyond that size, sorting pays once a row is spread over several lines of the cache.
+# Beyond that size, sorting the rows pays if each split reads this many columns.
 COLUMNS_WORTH_SORTING = 64
 
 
@@ -43,17 +43,23 @@ class Forest(ScikitEnsemble):
     def fit(self, train: Sample, context: FitContext) -> Grown:
         from sklearn.utils import check_random_state
 
-        train, forest = _laid_out(train), self.build(context)
+        forest = self.build(context)
+        if is_cached := train.X.size < CACHED_CELLS:
+            train = replace(train, X=np.asfortranarray(train.X))
+        to_sort = not is_cached and _reads_many_columns(forest.max_features, train.X.shape[1])
         # Each tree draws its seed from this, so batches give the trees of one whole fit.
         forest.set_params(random_state=check_random_state(forest.random_state))
         wanted, batch = forest.n_estimators, max(BATCH_ROWS // len(train.y), 2 * context.threads)
         trees, importance = list[Any](), np.zeros(train.X.shape[1])
         while len(trees) < wanted:
-            forest.set_params(n_estimators=min(batch, wanted - len(trees)), n_jobs=context.threads)
+            count = 1 if to_sort else min(batch, wanted - len(trees))
+            forest.set_params(n_estimators=count, n_jobs=context.threads)
             for estimator in forest.fit(train.X, train.y, train.weights).estimators_:
                 tree = estimator.tree_
                 importance += tree.compute_feature_importances()
                 trees.append(tree if tree.node_count < NODES_WORTH_PACKING else PackedTree.of(tree))
+            if to_sort:
+                train, to_sort = _sorted_by_leaf(train, forest.estimators_[0]), False
         return Grown(trees, train.X.shape[1], getattr(forest, "n_classes_", 0), importance)
 
     def importance(self, fitted: Grown) -> Array:
@@ -85,18 +91,16 @@ class Forest(ScikitEnsemble):
         return list(stages if fitted.classes else stages[..., 0])
 
 
-def _laid_out(train: Sample) -> Sample:
-    """The same rows, placed so that those of a node lie close together in each column."""
-    from sklearn.tree import ExtraTreeRegressor
+def _reads_many_columns(max_features: float | str | None, columns: int) -> bool:
+    read = max_features or 1.0
+    read = read * columns if isinstance(read, float) else read
+    return not isinstance(read, str) and read >= COLUMNS_WORTH_SORTING
 
-    X, weights = train.X, train.weights
-    if X.size < CACHED_CELLS:
-        return replace(train, X=np.asfortranarray(X))
-    if X.shape[1] < COLUMNS_WORTH_SORTING:
-        return train
-    # With one feature to choose from at each split, it is cheap and takes no hint from its target.
-    tree = ExtraTreeRegressor(max_features=1, min_samples_split=8, random_state=0)
-    order = np.argsort(tree.fit(X, np.arange(len(X))).apply(X), kind="stable")
+
+def _sorted_by_leaf(train: Sample, tree: Any) -> Sample:
+    """Later trees make similar splits, and so find a node's rows close together in each column."""
+    X, weights = tree_input(train.X, tree), train.weights
+    order = np.argsort(tree.tree_.apply(X), kind="stable")
     by_column = np.empty(X.shape, X.dtype, order="F")
     for rows in row_blocks(X):
         by_column[rows] = X[order[rows]]

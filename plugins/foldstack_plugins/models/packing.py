@@ -1,4 +1,4 @@
-"""Keeps a large scikit-learn tree in a sixth of its memory, between its predictions."""
+"""Keeps a large scikit-learn tree in a fraction of its memory, between its predictions."""
 
 import threading
 from dataclasses import dataclass

@@ -48,7 +48,7 @@ def repays_compiling(trees: Sequence[Any], rows: int) -> bool:
     """Counts this prediction and the process's earlier ones, since more of them tend to follow."""
     walks = rows * sum(isinstance(tree, PackedTree) for tree in trees)
     _WORKLOAD.walks += walks
-    return walks > 0 and _WORKLOAD.walks > WALKS_WORTH_COMPILING
+    return walks > 0 and _WORKLOAD.walks > WALKS_WORTH_COMPILING and _compiled() is not None
 
 
 def walked(trees: Sequence[Any], X: Array) -> list[Any]:
@@ -85,8 +85,13 @@ def _walk(X: Array, words: Array, thresholds: Array, meets_blanks: bool, nodes: 
 
 @cache
 def _compiled() -> Any:
-    # No import statement: results do not depend on it, so runs neither preload nor record it.
-    numba = importlib.import_module("numba")
+    """None where Numba does not work, as beside a NumPy that is newer than it knows."""
+    try:  # No import statement: results do not depend on it, so runs neither preload nor record it.
+        numba = importlib.import_module("numba")
+    except ImportError:
+        return None
+    if numba.config.DISABLE_JIT:
+        return None
     read = (numba.float32, 2), (numba.uint32, 1), (numba.float32, 1)
     arrays = [numba.types.Array(*each, "C", readonly=True) for each in read]
     return numba.njit(numba.void(*arrays, numba.boolean, numba.uint32[::1]), nogil=True)(_walk)
