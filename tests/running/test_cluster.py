@@ -5,11 +5,13 @@ import socket
 import subprocess
 import sys
 import threading
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+import foldstack_plugins
 from support import SMALL_BOOSTER, cli, command, competition, recipe, save
 
 distributed = pytest.importorskip("distributed")
@@ -66,12 +68,22 @@ def path(tmp_path):
     return path
 
 
-def test_a_cluster_gives_the_local_submission_also_when_a_worker_is_killed(cluster, path):
+def test_a_cluster_gives_the_local_submission_also_when_a_worker_is_killed(
+    cluster, path, monkeypatch
+):
+    def scatter(client, entries, **options):
+        sent.extend(entries)
+        return really_scatter(client, entries, **options)
+
+    sent, really_scatter = [], distributed.Client.scatter
+    monkeypatch.setattr(distributed.Client, "scatter", scatter)
     cluster.add_workers(2)
     assert cli("run", path, "--out", "local", "--cache", "store0", "--jobs", 1).status == 0
     answer = cli("run", path, "--out", "whole", "--cache", "store1", "--cluster", cluster.address)
     assert answer.status == 0, answer.err
     assert not list(cluster.folder.rglob("*.zip"))
+    stored = Counter(entry.read_bytes() for entry in Path("store1").rglob("*.zip"))
+    assert sent and Counter(sent) <= stored
 
     line = command("run", path, "--out", "hurt", "--cache", "store2", "--cluster", cluster.address)
     process, log = subprocess.Popen(line, stderr=subprocess.PIPE, text=True), ""
@@ -111,6 +123,23 @@ def test_a_worker_with_other_versions_is_named(cluster, path, tmp_path):
     answer = cli("run", path, "--cluster", cluster.address)
     assert answer.status == 1
     assert "has lightgbm 0.1, but this machine" in answer.err
+
+
+def test_a_worker_with_another_build_of_a_plugin_is_named(cluster, path, tmp_path):
+    copy = tmp_path / "site/foldstack_plugins"
+    shutil.copytree(Path(foldstack_plugins.__file__).parent, copy)
+    (copy / "by_class.py").write_text("# Edited.\n" + (copy / "by_class.py").read_text())
+    cluster.add_workers(1, PYTHONPATH=str(copy.parent))
+    answer = cli("run", path, "--cluster", cluster.address)
+    assert answer.status == 1
+    assert "has the foldstack_plugins build" in answer.err
+
+
+def test_a_cluster_without_a_worker_says_how_to_start_one(cluster, path, monkeypatch):
+    monkeypatch.setattr("foldstack.workers.cluster.WORKER_WAIT_SECONDS", 0.3)
+    answer = cli("run", path, "--cluster", cluster.address)
+    assert answer.status == 1
+    assert f"dask worker {cluster.address}" in answer.err
 
 
 def test_an_unreachable_scheduler_is_named(path):

@@ -2,10 +2,12 @@ import asyncio
 import signal
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from foldstack.store.entries import Store
+from foldstack.store.keys import key_of
 from foldstack.workers.pool import Workers, turn
 from foldstack.workers.task import Task
 from foldstack.workers.waiting import all_of, finish
@@ -61,6 +63,17 @@ def test_threads_fill_the_cores_and_never_exceed_them():
 
 def test_short_of_memory_tasks_run_one_at_a_time():
     assert watch(Watched(4, memory=False), [Nap()] * 3).most == 1
+
+
+@pytest.mark.parametrize(("free_per_input", "at_once"), [(5, 1), (7, 3)])
+def test_memory_is_short_below_six_times_the_input(free_per_input, at_once, monkeypatch):
+    workers = Watched(4)
+    workers.store.save(key := key_of("table"), bytes(range(256)) * 100)
+    free = SimpleNamespace(available=free_per_input * workers.store.size(key))
+    monkeypatch.setattr("psutil.virtual_memory", lambda: free)
+    monkeypatch.setattr(Nap, "reads", lambda task: [key])
+    monkeypatch.delattr(Watched, "_has_memory_for")
+    assert watch(workers, [Nap()] * 3).most == at_once
 
 
 def test_a_gpu_gets_one_fit_at_a_time():

@@ -197,7 +197,7 @@ class _Race:
             seconds = [
                 store.load(fit.key).seconds for fit in since if fit.name == attempt.candidate.name
             ]
-            rounds = (folds - len(seconds)) // self.dispatcher.workers.cores - 1
+            rounds = (folds - len(seconds)) // self.dispatcher.workers.at_once - 1
             if seconds and rounds * min(seconds) > self._left():
                 task.cancel()
                 self._end(task).family.closed = True

@@ -62,6 +62,18 @@ def core_digest() -> str:
 
 
 @cache
+def installed_plugin_digests() -> Mapping[str, str]:
+    """By package. A version alone does not tell two builds of a repository apart."""
+    digests = {}
+    for top in {point.module.partition(".")[0] for point in metadata.entry_points(group=CORE)}:
+        if (spec := find_spec(top)) and spec.origin:
+            file = Path(spec.origin)
+            files = sorted(file.parent.rglob("*.py")) if spec.submodule_search_locations else [file]
+            digests[top] = xxhash.xxh3_128_hexdigest(b"".join(map(Path.read_bytes, files)))
+    return digests
+
+
+@cache
 def provenance(cls: type[Component]) -> Provenance:
     """Covers the class's modules and what they import. Each run clears this cache."""
     digest, libraries = xxhash.xxh3_128(), set[str]()

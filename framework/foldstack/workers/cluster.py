@@ -16,7 +16,7 @@ import cloudpickle
 from foldstack.errors import InputError, RunError
 from foldstack.files import replacing
 from foldstack.store.entries import MissingEntry, Store, entry_path
-from foldstack.store.provenance import core_digest, environment
+from foldstack.store.provenance import core_digest, environment, installed_plugin_digests
 from foldstack.workers.pool import Workers, perform, thread_pools
 from foldstack.workers.task import Task
 
@@ -138,12 +138,13 @@ def _connect(address: str) -> Any:
 
 
 def _environment(libraries: list[str]) -> dict[str, str]:
-    return {**environment(libraries), "the foldstack build": core_digest()}
+    builds = {"foldstack": core_digest(), **installed_plugin_digests()}
+    return environment(libraries) | {f"the {name} build": each for name, each in builds.items()}
 
 
 def _compare(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:
     for name, version in ours.items():
-        if theirs[name] != version:
+        if theirs.get(name, version) != version:  # It may lack a plugin that the recipe leaves out.
             raise RunError(
                 f"The worker {worker} has {name} {theirs[name] or 'not at all'}, but this machine "
                 f"has {version}. Install the same versions on all machines."
