@@ -48,7 +48,7 @@ class Inputs:
         X = plain.apply(rows)
         if form in ("numbers", "frame"):
             return plain, X
-        fill = pd.DataFrame(X, copy=False).median().fillna(0).to_numpy(X.dtype)
+        fill = np.array([_median(column) for column in X.T], X.dtype)
         np.copyto(X, fill, where=np.isnan(X))
         centre = spread = None
         if form == "scaled":
@@ -105,6 +105,16 @@ class Inputs:
                 return [np.interp(values, known, np.arange(len(known)))]
             return [values]
         return [as_number(column) if kind_of(column) == "date" else column.to_numpy()]
+
+
+def _median(column: Array) -> Any:
+    """0 if all are blank. One partition takes a fraction of the time of NumPy's several."""
+    column = np.ascontiguousarray(column)
+    present = column[~np.isnan(column)]
+    if not len(present):
+        return 0
+    present.partition(middle := len(present) // 2)
+    return present[middle] if len(present) % 2 else (present[:middle].max() + present[middle]) / 2
 
 
 def _commonest(column: pd.Series) -> pd.Index:

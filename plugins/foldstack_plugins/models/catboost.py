@@ -163,7 +163,8 @@ def _curve(metrics: Mapping[str, Mapping[str, list[float]]], metric: str) -> lis
 def _table(X: Array, context: FitContext) -> Any:
     """CatBoost takes categories only as whole numbers or text, and never missing."""
     if not context.categorical:
-        return X.view()  # The library marks the array that it gets as read-only.
+        # The library is slower to turn rows into columns, and marks what it gets as read-only.
+        return np.asfortranarray(X).view()
     columns: dict[int, Any] = dict(enumerate(X.T))
     for place, levels in context.categorical.items():
         codes = np.nan_to_num(X[:, place], nan=levels).astype(np.int32)
