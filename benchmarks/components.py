@@ -1,8 +1,8 @@
 """How each component's time grows with the table: components.py [--most-rows N]
 
 Steps, meta-learners and metrics are timed one by one, on one thread. The wide table has 1,000 rows.
-There a step reads all 5,000 columns if it can, and a meta-learner blends 5,000 models. Last, one
-recipe with all of them and the models runs on the tall tables, as a command and as a function.
+There a step reads all 5,000 columns if it can, and a meta-learner blends 5,000 models. Last, two
+recipes with all of them and the models run on each table, as a command and as a function.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from foldstack.features.fitting import Fitting, PlacedStep, Rules
 from foldstack.folds.structure import Structure
 from foldstack.registry import Registry
 from foldstack.testing.examples import MODELS, example_rows, examples_for
-from models import DIRECT, model_entry
+from models import model_entry
 
 REGISTRY, WIDTH = Registry(), 5000
 NUMBERS, KEYS = {"columns": ["price", "rooms"]}, {"columns": ["city", "shop", "rooms"]}
@@ -92,41 +92,53 @@ def one_by_one(examples: dict) -> None:
         run_component(found(**fields_of(name, found)), examples["1,000 rows"][task])
         times = []
         for shape, by_task in examples.items():
-            component = found(**fields_of(name, found, "columns" in shape))
-            times.append(seconds(partial(run_component, component, by_task[task])))
-        print(f"| {kind} `{name}` |", *(f"{each:.3f} |" for each in times), flush=True)
+            component = found(**fields_of(name, found, is_wide := "columns" in shape))
+            work = partial(run_component, component, by_task[task])
+            # The first run on a tall table also pays the system for fresh memory.
+            times.append(min(seconds(work) for _ in range(1 if is_wide else 2)))
+        tallest = times[:-1][-2:]
+        cells = [*(f"{each:.3f} |" for each in times), f"{tallest[-1] / tallest[0]:.0f} |"]
+        print(f"| {kind} `{name}` |", *cells, flush=True)
 
 
-def recipe_of_everything() -> dict:
+def recipe_of_everything(task: str, wide: bool) -> dict:
+    """For classes, it holds what the recipe for regression cannot."""
+
+    def belongs(found: type) -> bool:
+        return next((t for t in ("regression", "binary") if t in found.tasks), None) == task
+
     def entries(wanted: str) -> dict:
         return {
-            name: {"use": name, **fields_of(name, found)}
+            name: {"use": name, **fields_of(name, found, wide)}
             for (kind, name), found in REGISTRY.classes.items()
-            if kind == wanted and "regression" in found.tasks
+            if kind == wanted and belongs(found)
         }
 
     steps = {name: [step] for name, step in entries("step").items()}
-    # Nearest neighbours take quadratic time, and logistic regression is for classes.
-    models = {name: model_entry(name) for name in DIRECT if name not in ("knn", "logistic")}
+    metric, *other_metrics = sorted(entries("metric"), key=lambda n: n not in ("rmse", "log_loss"))
+    # Nearest neighbours take time in the square of the rows.
+    names = [name for name in entries("model") if wide or name != "knn"]
+    models = {name: model_entry(name) for name in names}
+    layer = {f"by_{name}": entry for name, entry in entries("meta").items()}
     models = {name: entry | {"features": "plain"} for name, entry in models.items()}
     return {
-        "task": "regression",
+        "task": task,
         "target": "y",
-        "metric": "rmse",
-        "also_report": [name for name in entries("metric") if name != "rmse"],
+        "metric": metric,
+        "also_report": other_metrics,
         "data": {"train": "train.parquet", "outcomes": ["margin"]},
         "feature_sets": steps | {"plain": [{"use": "drop", "columns": "text"}]},
         "cv": {"use": "kfold", "folds": 2},
         "models": {"first": STUMP, **models, **{f"on_{n}": STUMP | {"features": n} for n in steps}},
-        "layers": [{f"by_{name}": entry for name, entry in entries("meta").items()}],
+        "layers": [layer] if layer else [],
     }
 
 
-def all_at_once(example) -> str:
+def all_at_once(example, wide: bool) -> str:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         answers = {"y": example.target.values, "margin": example.target.outcomes["margin"]}
         example.rows.assign(**answers).to_parquet("train.parquet")
-        Path("recipe.yaml").write_text(json.dumps(recipe_of_everything()))
+        Path("recipe.yaml").write_text(json.dumps(recipe_of_everything(example.target.task, wide)))
         command = measure(*FOLDSTACK, "run", "recipe.yaml").seconds
         function = seconds(partial(foldstack.run, "recipe.yaml", cache="own", quiet=True))
         return f"{command:.1f} / {function:.1f}"
@@ -140,9 +152,9 @@ if __name__ == "__main__":
         rows, tasks = example_rows(size * 3 // 2), ("regression", "binary", "multiclass")
         examples[f"{size:,} rows"] = {task: examples_for(rows, task)[0] for task in tasks}
     examples["5,000 columns"] = {t: widened(each) for t, each in examples["1,000 rows"].items()}
-    print("| Seconds |", *(f"{shape} |" for shape in examples))
+    print("| Seconds |", *(f"{shape} |" for shape in examples), "Growth over the last tenfold |")
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         one_by_one(examples)
-    tall = list(examples.values())[:-1]
-    cells = [f"{all_at_once(by_task['regression'])} |" for by_task in tall]
-    print("| All in one recipe: command / function |", *cells)
+    for task in ("binary", "regression"):
+        cells = [f"{all_at_once(own[task], 'columns' in key)} |" for key, own in examples.items()]
+        print(f"| One {task} recipe: command / function |", *cells, flush=True)

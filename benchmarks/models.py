@@ -84,6 +84,7 @@ if __name__ == "__main__":
     parser.add_argument("--most-rows", type=int, default=1_000_000)
     most = parser.parse_args().most_rows
     tables = {f"{n:,} rows": table(n, 20) for n in (1000, 100_000, 1_000_000) if n <= most}
+    tables["100,000 by 100"] = table(min(most, 100_000), 100)
     tables["5,000 columns"] = table(1000, 5000)
     print("| Seconds: foldstack / direct |", *(f"{name} |" for name in tables))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
