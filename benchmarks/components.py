@@ -28,6 +28,7 @@ from foldstack.testing.examples import MODELS, example_rows, examples_for
 from models import model_entry
 
 REGISTRY, WIDTH = Registry(), 5000
+WIDE = f"{WIDTH:,} columns"
 NUMBERS, KEYS = {"columns": ["price", "rooms"]}, {"columns": ["city", "shop", "rooms"]}
 OF_NUMBERS = ["pairwise", "row_stats", "bins", "bound", "digits", "scale", "pca", "clusters"]
 FIELDS = {
@@ -92,7 +93,7 @@ def one_by_one(examples: dict) -> None:
         run_component(found(**fields_of(name, found)), examples["1,000 rows"][task])
         times = []
         for shape, by_task in examples.items():
-            component = found(**fields_of(name, found, is_wide := "columns" in shape))
+            component = found(**fields_of(name, found, is_wide := shape == WIDE))
             work = partial(run_component, component, by_task[task])
             # The first run on a tall table also pays the system for fresh memory.
             times.append(min(seconds(work) for _ in range(1 if is_wide else 2)))
@@ -118,9 +119,8 @@ def recipe_of_everything(task: str, wide: bool) -> dict:
     metric, *other_metrics = sorted(entries("metric"), key=lambda n: n not in ("rmse", "log_loss"))
     # Nearest neighbours take time in the square of the rows.
     names = [name for name in entries("model") if wide or name != "knn"]
-    models = {name: model_entry(name) for name in names}
+    models = {name: model_entry(name) | {"features": "plain"} for name in names}
     layer = {f"by_{name}": entry for name, entry in entries("meta").items()}
-    models = {name: entry | {"features": "plain"} for name, entry in models.items()}
     return {
         "task": task,
         "target": "y",
@@ -151,10 +151,10 @@ if __name__ == "__main__":
     for size in (size for size in (1000, 100_000, 1_000_000) if size <= most):
         rows, tasks = example_rows(size * 3 // 2), ("regression", "binary", "multiclass")
         examples[f"{size:,} rows"] = {task: examples_for(rows, task)[0] for task in tasks}
-    examples["5,000 columns"] = {t: widened(each) for t, each in examples["1,000 rows"].items()}
+    examples[WIDE] = {t: widened(each) for t, each in examples["1,000 rows"].items()}
     print("| Seconds |", *(f"{shape} |" for shape in examples), "Growth over the last tenfold |")
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         one_by_one(examples)
     for task in ("binary", "regression"):
-        cells = [f"{all_at_once(own[task], 'columns' in key)} |" for key, own in examples.items()]
+        cells = [f"{all_at_once(own[task], key == WIDE)} |" for key, own in examples.items()]
         print(f"| One {task} recipe: command / function |", *cells, flush=True)

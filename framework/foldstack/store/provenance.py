@@ -53,12 +53,10 @@ def environment(modules: Iterable[str]) -> dict[str, str]:
 
 @cache
 def core_digest() -> str:
-    digest = xxhash.xxh3_128(repr(versions(CORE_LIBRARIES)).encode())
     root = Path(__file__).parents[1]
-    for path in sorted(root.rglob("*.py")):
-        if path.relative_to(root).parts[0] not in WITHOUT_EFFECT_ON_RESULTS:
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+    files = root.rglob("*.py")
+    effective = (f for f in files if f.relative_to(root).parts[0] not in WITHOUT_EFFECT_ON_RESULTS)
+    return _digest(effective, repr(versions(CORE_LIBRARIES)))
 
 
 @cache
@@ -68,9 +66,14 @@ def installed_plugin_digests() -> Mapping[str, str]:
     for top in {point.module.partition(".")[0] for point in metadata.entry_points(group=CORE)}:
         if (spec := find_spec(top)) and spec.origin:
             file = Path(spec.origin)
-            files = sorted(file.parent.rglob("*.py")) if spec.submodule_search_locations else [file]
-            digests[top] = xxhash.xxh3_128_hexdigest(b"".join(map(Path.read_bytes, files)))
+            files = file.parent.rglob("*.py") if spec.submodule_search_locations else [file]
+            digests[top] = _digest(files)
     return digests
+
+
+def _digest(files: Iterable[Path], prefix: str = "") -> str:
+    content = b"".join(file.read_bytes() for file in sorted(files))
+    return xxhash.xxh3_128_hexdigest(prefix.encode() + content)
 
 
 @cache

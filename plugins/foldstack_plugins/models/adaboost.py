@@ -7,7 +7,7 @@ import numpy as np
 
 from foldstack.api import Array, FitContext, InputForm, Task
 from foldstack_plugins.models.scikit import ScikitModel, arguments_of
-from foldstack_plugins.models.trees import DecisionTree, row_blocks, tree_input
+from foldstack_plugins.models.trees import DecisionTree, blocks_for, tree_input
 
 OF_TREE = "estimator__"
 
@@ -59,7 +59,7 @@ def _weighted_median(fitted: Any, X: Array) -> Array:
     weights = np.repeat(fitted.estimator_weights_[: len(trees)], sizes)[order]
     ranks = np.split(np.argsort(order).astype(np.int32), np.cumsum(sizes)[:-1])
     median = np.empty(len(X))
-    for rows in row_blocks(X, 4 * max(sizes)):
+    for rows in blocks_for(trees, X):
         block = X[rows]
         reached = np.empty((len(block), len(trees)), np.int32)
         for place, (tree, rank) in enumerate(zip(trees, ranks, strict=True)):

@@ -9,7 +9,7 @@ import numpy as np
 from foldstack.api import Array, FitContext, Sample, Task
 from foldstack_plugins.models.packing import PackedTree
 from foldstack_plugins.models.trees import ScikitEnsemble, row_blocks, tree_input
-from foldstack_plugins.models.walking import WALKED_CELLS, repays_compiling, walked
+from foldstack_plugins.models.walking import fastest_for
 
 # A batch of trees learns from about this many rows in all, and so has at most twice the nodes.
 BATCH_ROWS = 300_000
@@ -44,22 +44,25 @@ class Forest(ScikitEnsemble):
         from sklearn.utils import check_random_state
 
         forest = self.build(context)
-        if is_cached := train.X.size < CACHED_CELLS:
-            train = replace(train, X=np.asfortranarray(train.X))
-        to_sort = not is_cached and _reads_many_columns(forest.max_features, train.X.shape[1])
         # Each tree draws its seed from this, so batches give the trees of one whole fit.
         forest.set_params(random_state=check_random_state(forest.random_state))
         wanted, batch = forest.n_estimators, max(BATCH_ROWS // len(train.y), 2 * context.threads)
         trees, importance = list[Any](), np.zeros(train.X.shape[1])
-        while len(trees) < wanted:
-            count = 1 if to_sort else min(batch, wanted - len(trees))
+
+        def grow(count: int, rows: Sample) -> None:
             forest.set_params(n_estimators=count, n_jobs=context.threads)
-            for estimator in forest.fit(train.X, train.y, train.weights).estimators_:
+            for estimator in forest.fit(rows.X, rows.y, rows.weights).estimators_:
                 tree = estimator.tree_
-                importance += tree.compute_feature_importances()
+                importance[:] += tree.compute_feature_importances()
                 trees.append(tree if tree.node_count < NODES_WORTH_PACKING else PackedTree.of(tree))
-            if to_sort:
-                train, to_sort = _sorted_by_leaf(train, forest.estimators_[0]), False
+
+        if train.X.size < CACHED_CELLS:
+            train = replace(train, X=np.asfortranarray(train.X))
+        elif wanted > 1 and _reads_many_columns(forest.max_features, train.X.shape[1]):
+            grow(1, train)
+            train = _sorted_by_leaf(train, forest.estimators_[0])
+        while len(trees) < wanted:
+            grow(min(batch, wanted - len(trees)), train)
         return Grown(trees, train.X.shape[1], getattr(forest, "n_classes_", 0), importance)
 
     def importance(self, fitted: Grown) -> Array:
@@ -69,18 +72,14 @@ class Forest(ScikitEnsemble):
         return self.predict_stages(fitted, X, [len(fitted.trees)])[0]
 
     def predict_stages(self, fitted: Grown, X: Any, counts: Sequence[int]) -> list[Array]:
-        trees = fitted.trees
-        counts = [min(count, len(trees)) for count in counts]
+        counts = [min(count, len(fitted.trees)) for count in counts]
         stages = np.empty((len(counts), len(X), fitted.classes or 1))
         X, order = tree_input(X, fitted), None
-        # The library loads a large tree again for each block.
-        height = 4 * trees[0].node_count
-        if repays_compiling(used := trees[: max(counts, default=1)], len(X)):
-            trees, height = walked(used, X), WALKED_CELLS // X.shape[1]
-        if max(counts, default=0) >= TREES_WORTH_SORTING:
+        trees, blocks = fastest_for(fitted.trees[: max(counts, default=1)], X)
+        if len(trees) >= TREES_WORTH_SORTING:
             # Rows that are close in one tree take like paths in the others, which is faster.
             order = np.argsort(trees[0].apply(X))
-        for part in row_blocks(X, height):
+        for part in blocks:
             rows = part if order is None else order[part]
             block = X[part] if order is None else X.take(rows, axis=0)
             total = np.zeros((len(block), stages.shape[2]))

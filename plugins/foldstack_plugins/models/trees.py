@@ -24,6 +24,11 @@ def row_blocks(X: Array, at_least: int = 0) -> Iterator[slice]:
     return (slice(start, start + height) for start in range(0, len(X), height))
 
 
+def blocks_for(trees: Sequence[Any], X: Array) -> Iterator[slice]:
+    """A large tree is loaded into the cache again for each block, so it needs tall ones."""
+    return row_blocks(X, 4 * max(tree.node_count for tree in trees))
+
+
 class TreeModel(ScikitModel):
     def input_form(self) -> InputForm:
         takes_nan = not self.given("monotonic_cst") and self.given("criterion") != "absolute_error"

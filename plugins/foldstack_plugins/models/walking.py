@@ -5,7 +5,8 @@ Here several rows go down side by side, by arithmetic alone. They reach the same
 """
 
 import importlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 
 from foldstack.api import Array
 from foldstack_plugins.models.packing import PackedTree
+from foldstack_plugins.models.trees import blocks_for, row_blocks
 
 LANES = 8
 # Compiling takes a process about a second, which is what it saves on so many rows times trees.
@@ -21,6 +23,7 @@ WALKS_WORTH_COMPILING = 7_000_000
 # All trees read a block of this many cells from the processor's last cache.
 WALKED_CELLS = 2**20
 ONE, TWO = np.uint64(1), np.uint64(2)
+_so_far = Counter[str]()
 
 
 @dataclass(frozen=True)
@@ -36,19 +39,13 @@ class WalkedTree(PackedTree):
         return nodes >> 1
 
 
-@dataclass
-class _Workload:
-    walks: int = 0
-
-
-_WORKLOAD = _Workload()
-
-
-def repays_compiling(trees: Sequence[Any], rows: int) -> bool:
-    """Counts this prediction and the process's earlier ones, since more of them tend to follow."""
-    walks = rows * sum(isinstance(tree, PackedTree) for tree in trees)
-    _WORKLOAD.walks += walks
-    return walks > 0 and _WORKLOAD.walks > WALKS_WORTH_COMPILING and _compiled() is not None
+def fastest_for(trees: Sequence[Any], X: Array) -> tuple[Sequence[Any], Iterator[slice]]:
+    """These trees in the form that predicts X soonest, and the blocks of rows to give them."""
+    walks = len(X) * sum(isinstance(tree, PackedTree) for tree in trees)
+    _so_far["walks"] += walks  # Earlier predictions count, since more of them tend to follow.
+    if walks and _so_far["walks"] > WALKS_WORTH_COMPILING and _compiled():
+        return walked(trees, X), row_blocks(X, WALKED_CELLS // X.shape[1])
+    return trees, blocks_for(trees, X)
 
 
 def walked(trees: Sequence[Any], X: Array) -> list[Any]:
