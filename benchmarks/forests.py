@@ -1,13 +1,12 @@
 """An unpruned forest on a wide table, beside scikit-learn's own: forests.py"""
 
 import numpy as np
-import psutil
 from measuring import seconds
 
 from foldstack.api import FitContext, Sample
-from foldstack_plugins.models import ExtraTrees, walking
+from foldstack_plugins.models import ExtraTrees
 
-TREES, ROWS, NEW_ROWS, COLUMNS = 20, 30_000, 300_000, 120
+TREES, ROWS, NEW_ROWS, COLUMNS = 20, 30_000, 1_000_000, 120
 
 
 def table(rows: int, seed: int) -> np.ndarray:
@@ -23,12 +22,8 @@ if __name__ == "__main__":
     y = np.log(X[:, 0] * X[:, 1]) + np.random.default_rng(2).normal(size=ROWS)
     model, context, grown = ExtraTrees(params={"n_estimators": TREES}), FitContext("regression"), []
     theirs = model.build(context)
-    before, compiling = psutil.Process().memory_info().rss, seconds(walking._compiled)
-    print(
-        f"Compiling: {compiling:.1f} s, {(psutil.Process().memory_info().rss - before) >> 20} MiB"
-    )
     ours = seconds(lambda: grown.append(model.fit(Sample(X, y), context)))
     print(f"Fit: {ours:.1f} s against {seconds(lambda: theirs.fit(X, y)):.1f} s")
-    walking.WALKS_WORTH_COMPILING = 0
-    ours = seconds(lambda: model.predict(grown[0], new))
-    print(f"Prediction: {ours:.2f} s against {seconds(lambda: theirs.predict(new)):.2f} s")
+    for label in ("First prediction, with compiling", "Next prediction"):
+        ours = seconds(lambda: model.predict(grown[0], new))
+        print(f"{label}: {ours:.2f} s against {seconds(lambda: theirs.predict(new)):.2f} s")

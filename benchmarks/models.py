@@ -1,4 +1,4 @@
-"""Each model beside a direct call of its library: models.py [--most-rows N]
+"""Each model beside a direct call of its library: models.py [--most-rows N] [MODEL...]
 
 Both sides learn from a table of numbers on one thread, and predict as many rows. The direct call
 scales the table where foldstack does. Learners are cut short, so that the wrapper's share is large.
@@ -14,7 +14,6 @@ from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from measuring import seconds
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
-from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
@@ -60,7 +59,7 @@ def compare(name: str, rows: pd.DataFrame, y: np.ndarray) -> str:
     if "regression" not in model.tasks:
         target = Target(1.0 * (y > 0), "binary", ("no", "yes"))
     new = rows[:MOST_NEIGHBOURLY_ROWS] if name == "knn" else rows
-    scaling = [SimpleImputer(strategy="median"), StandardScaler()]
+    scaling = [StandardScaler()]
     theirs = make_pipeline(*scaling * (model.input_form() == "scaled"), learner(**params))
 
     def wrapped() -> None:
@@ -82,13 +81,14 @@ def table(count: int, width: int) -> tuple[pd.DataFrame, np.ndarray]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--most-rows", type=int, default=1_000_000)
-    most = parser.parse_args().most_rows
+    parser.add_argument("models", nargs="*", default=list(DIRECT))
+    most = (given := parser.parse_args()).most_rows
     tables = {f"{n:,} rows": table(n, 20) for n in (1000, 100_000, 1_000_000) if n <= most}
     tables["100,000 by 100"] = table(min(most, 100_000), 100)
     tables["5,000 columns"] = table(1000, 5000)
     print("| Seconds: foldstack / direct |", *(f"{name} |" for name in tables))
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        for name in DIRECT:
+        for name in given.models:
             compare(name, *table(100, 20))  # The first call loads code.
             cells = [f"{compare(name, *each)} |" for each in tables.values()]
             print(f"| `{name}` |", *cells, flush=True)

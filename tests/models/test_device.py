@@ -7,7 +7,7 @@ import xgboost
 
 import foldstack
 from models.toy import BOOSTERS
-from support import competition, recipe, save
+from support import cli, competition, recipe, save
 
 # Where each library starts a fit, how to read the device from its arguments, and its word for it.
 FITS = {
@@ -32,3 +32,33 @@ def test_cuda_reaches_the_library(model, tmp_path, monkeypatch):
     path = save(tmp_path, competition(), recipe(models={"m": model.name}, device="cuda"))
     with pytest.raises(Exception, match=f"fitting on {expected}"):
         foldstack.run(path, jobs=1, quiet=True)
+
+
+NETWORK = """
+from foldstack.api import Model, hookimpl
+
+class Network(Model):
+    "Says where it would learn."
+    name, uses_gpu = "network", True
+
+    def fit(self, train, context):
+        raise RuntimeError(f"fitting on {context.device}")
+
+@hookimpl
+def foldstack_components():
+    return [Network]
+"""
+
+
+def test_cuda_reaches_a_plugin_that_uses_a_gpu(tmp_path):
+    values = recipe(models={"m": "network"}, plugins=["network.py"], device="cuda")
+    path = save(tmp_path, competition(), values)
+    path.with_name("network.py").write_text(NETWORK)
+    assert "fitting on cuda" in cli("run", path, "--jobs", 1).err
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_gpu_that_no_model_uses_is_pointed_out(device, tmp_path):
+    path = save(tmp_path, competition(), recipe(models={"m": "ridge"}, device=device))
+    notes = foldstack.run(path, jobs=1, quiet=True).results["notes"]
+    assert any("no model here uses a GPU" in note for note in notes) == (device == "cuda")

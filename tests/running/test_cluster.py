@@ -5,13 +5,18 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 import foldstack_plugins
+from foldstack.store.entries import Store
+from foldstack.workers.cluster import ClusterWorkers
+from foldstack.workers.task import Task
+from foldstack.workers.waiting import all_of, finish
 from support import SMALL_BOOSTER, cli, command, competition, recipe, save
 
 distributed = pytest.importorskip("distributed")
@@ -133,6 +138,43 @@ def test_a_worker_with_another_build_of_a_plugin_is_named(cluster, path, tmp_pat
     answer = cli("run", path, "--cluster", cluster.address)
     assert answer.status == 1
     assert "has the foldstack_plugins build" in answer.err
+
+
+def test_a_worker_that_lacks_a_plugins_module_is_named(cluster, path, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("def nothing(): pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    mine = path.with_name("mine.py")
+    mine.write_text(
+        f"{mine.read_text()}\nimport only_here\nLeastSquares.helper = only_here.nothing"
+    )
+    cluster.add_workers(1)
+    answer = cli("run", path, "--cluster", cluster.address)
+    assert answer.status == 1
+    assert "cannot load a plugin of the recipe: No module named 'only_here'" in answer.err
+
+
+def test_workers_that_join_later_get_tasks_too(cluster, tmp_path):
+    class Meeting(Task):
+        """Lingers until three workers have had one."""
+
+        label, place = "a meeting", tmp_path / "meeting"
+
+        def reads(self):
+            return ()
+
+        def run(self, store, threads):
+            (self.place / str(os.getpid())).touch()
+            deadline = time.monotonic() + 2
+            while len(list(self.place.iterdir())) < 3 and time.monotonic() < deadline:
+                time.sleep(0.05)
+            return os.getpid()
+
+    Meeting.place.mkdir()
+    cluster.add_workers(1)
+    with closing(ClusterWorkers(Store(tmp_path / "store"), cluster.address)) as workers:
+        cluster.add_workers(2)
+        assert len(set(finish(all_of(workers.run(Meeting()) for _ in range(12))))) == 3
+        assert workers.at_once == 3
 
 
 def test_a_cluster_without_a_worker_says_how_to_start_one(cluster, path, monkeypatch):

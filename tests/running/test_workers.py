@@ -32,7 +32,7 @@ class Watched(Workers):
         super().__init__(Store(Path("store")), cores)
         self.memory, self.busy, self.most, self.started = memory, 0, 0, []
 
-    def _has_memory_for(self, task):
+    def _has_room_for(self, memory):
         return self.memory
 
     async def _execute(self, task, threads):
@@ -65,14 +65,16 @@ def test_short_of_memory_tasks_run_one_at_a_time():
     assert watch(Watched(4, memory=False), [Nap()] * 3).most == 1
 
 
-@pytest.mark.parametrize(("free_per_input", "at_once"), [(5, 1), (7, 3)])
-def test_memory_is_short_below_six_times_the_input(free_per_input, at_once, monkeypatch):
+@pytest.mark.parametrize(("free_per_input", "at_once"), [(5, 1), (11, 1), (13, 2), (19, 3)])
+def test_each_running_task_reserves_six_times_its_input(free_per_input, at_once, monkeypatch):
     workers = Watched(4)
     workers.store.save(key := key_of("table"), bytes(range(256)) * 100)
     free = SimpleNamespace(available=free_per_input * workers.store.size(key))
     monkeypatch.setattr("psutil.virtual_memory", lambda: free)
     monkeypatch.setattr(Nap, "reads", lambda task: [key])
-    monkeypatch.delattr(Watched, "_has_memory_for")
+    monkeypatch.delattr(Watched, "_has_room_for")
+    assert watch(workers, [Nap()] * 3).most == at_once
+    workers.most = 0
     assert watch(workers, [Nap()] * 3).most == at_once
 
 
@@ -105,7 +107,7 @@ def test_a_later_turn_does_not_slip_in_between_two_tasks_of_an_earlier_one():
 
 def test_ctrl_c_in_the_middle_of_handing_out_cores(caplog):
     class Interrupted(Watched):
-        def _has_memory_for(self, task):
+        def _has_room_for(self, memory):
             signal.raise_signal(signal.SIGINT)
             return True
 

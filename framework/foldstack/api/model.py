@@ -50,6 +50,7 @@ class Model(Component):
     threaded: ClassVar[bool] = False
     """Set if `fit` uses `context.threads`, and gives the same result for any number of them."""
     uses_gpu: ClassVar[bool] = False
+    """Set if `fit` follows `context.device`. Then `check` must refuse one that it cannot use."""
     seed_params: ClassVar[tuple[str, ...]] = ("random_state",)
 
     params: dict[str, Any] = Field({}, description="Passed to the library, over its defaults.")

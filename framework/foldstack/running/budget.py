@@ -64,11 +64,11 @@ class _Race:
         self.filed_at = self.filing_seconds = self.seconds_per_model = 0.0
 
     async def run(self) -> dict[str, Any]:
-        # One more model than the cores need, so that none idles between two.
-        lanes = self.dispatcher.workers.cores // len(self.setup.plan.folds) + 2
         drift = asyncio.ensure_future(self._drift())
         try:
             while self._left() > 0:
+                # One more model than the cores need, so that none idles between two.
+                lanes = self.dispatcher.workers.cores // len(self.setup.plan.folds) + 2
                 while len(self.running) < lanes and self._start_another():
                     pass
                 if not self.running:

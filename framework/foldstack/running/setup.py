@@ -78,6 +78,8 @@ async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher)
     doubts = suspicions(
         features.dataset, features.scope, len(features.plan.repeats[0]), sources.store
     )
+    if recipe.device != "cpu" and not any(each.entry.device for each in candidates.values()):
+        notes.append(f"device: {recipe.device} has no effect, as no model here uses a GPU.")
     notes = list(dict.fromkeys([*features.dataset.notes, *features.scope.notes, *notes, *doubts]))
     return Setup(recipe, registry, sources, features, candidates, design, problem, notes)
 

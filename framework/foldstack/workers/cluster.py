@@ -26,6 +26,7 @@ PAUSE_SECONDS = 600
 ATTEMPTS = 4
 # A second task per thread waits at the worker, so that none idles while results travel.
 TASKS_PER_THREAD = 2
+MOST_THREADS = 2048
 
 
 class ClusterWorkers(Workers):
@@ -36,12 +37,12 @@ class ClusterWorkers(Workers):
         except RunError:
             self._client.close()
             raise
-        super().__init__(store, TASKS_PER_THREAD * sum(self._client.nthreads().values()))
-        self.at_once = self.cores // TASKS_PER_THREAD
+        super().__init__(store, 0)
+        self._grow()
         self._name = f"foldstack-{uuid.uuid4().hex}"
         self._sent: dict[str, Any] = {}
         self._sending = threading.Lock()
-        self._threads = ThreadPoolExecutor(self.cores)
+        self._threads = ThreadPoolExecutor(TASKS_PER_THREAD * MOST_THREADS)  # Made as needed.
 
     def close(self) -> None:
         with suppress(Exception):  # The scheduler may be what has failed.
@@ -61,10 +62,17 @@ class ClusterWorkers(Workers):
         for worker, theirs in answers.items():
             _compare(ours, theirs, worker)
 
-    def _has_memory_for(self, task: Task) -> bool:
-        return True  # Dask watches its workers' memory.
+    def _memory_for(self, task: Task) -> int:
+        return 0  # Dask watches its workers' memory.
+
+    def _grow(self) -> None:
+        """Workers may join at any time."""
+        self.at_once = max(self.at_once, min(self._offered, MOST_THREADS))
+        self._free += TASKS_PER_THREAD * self.at_once - self.cores
+        self.cores = TASKS_PER_THREAD * self.at_once
 
     async def _execute(self, task: Task, threads: int) -> Any:
+        self._grow()
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._attempt, task)
 
     def _attempt(self, task: Task) -> Any:
@@ -73,6 +81,7 @@ class ClusterWorkers(Workers):
 
         job = (cloudpickle.dumps(task), self._name, self.libraries, _environment(self.libraries))
         for _ in range(ATTEMPTS):
+            self._wait_for_a_worker()
             try:
                 inputs = {key: self._send(key) for key in task.reads()}
                 result, made = self._await(self._client.submit(_perform, *job, inputs, pure=False))
@@ -113,7 +122,8 @@ class ClusterWorkers(Workers):
         deadline = time.monotonic() + WORKER_WAIT_SECONDS
         with suppress(Exception):  # The scheduler may be gone.
             while time.monotonic() < deadline:
-                if self._client.nthreads():
+                if threads := sum(self._client.nthreads().values()):
+                    self._offered = threads
                     return
                 time.sleep(0.1)
         raise RunError(
@@ -168,7 +178,12 @@ def _perform(
     for key, raw in inputs.items():
         if not store.has(key):
             _write(store, key, raw)
-    result = perform(cloudpickle.loads(task), store, 1)
+    try:
+        loaded = cloudpickle.loads(task)
+    except ImportError as error:
+        message = f"The worker {worker.address} cannot load a plugin of the recipe: {error}."
+        raise RunError(f"{message} Install that on all machines.") from None
+    result = perform(loaded, store, 1)
     made = {key: store.path(key).read_bytes() for key in store.used - set(inputs)}
     return cloudpickle.dumps(result), made
 

@@ -31,6 +31,7 @@ turn: ContextVar[int] = ContextVar("turn", default=0)
 class _Waiting:
     task: Task
     threads: asyncio.Future[int]
+    memory: int
 
 
 class Workers:
@@ -46,7 +47,7 @@ class Workers:
 
     def reset(self) -> None:
         """Get ready for a new event loop."""
-        self._free, self._gpu = self.cores, asyncio.Lock()
+        self._free, self._reserved, self._gpu = self.cores, 0, asyncio.Lock()
         self._lines: dict[tuple[int, str], deque[_Waiting]] = defaultdict(deque)
 
     def warm_up(self) -> None:
@@ -71,16 +72,19 @@ class Workers:
         with thread_pools(tuple(self.libraries)).limit(limits=1):
             return perform(task, self.store, threads)
 
-    def _has_memory_for(self, task: Task) -> bool:
+    def _memory_for(self, task: Task) -> int:
+        return MEMORY_PER_INPUT_BYTE * max(map(self.store.size, task.reads()), default=0)
+
+    def _has_room_for(self, memory: int) -> bool:
+        """Running tasks may not have taken their memory yet."""
         import psutil
 
-        largest = max(map(self.store.size, task.reads()), default=0)
-        return bool(psutil.virtual_memory().available > MEMORY_PER_INPUT_BYTE * largest)
+        return bool(psutil.virtual_memory().available > self._reserved + memory)
 
     @asynccontextmanager
     async def _cores_for(self, task: Task) -> AsyncIterator[int]:
         loop = asyncio.get_running_loop()
-        waiting, own_turn = _Waiting(task, loop.create_future()), turn.get()
+        waiting, own_turn = _Waiting(task, loop.create_future(), self._memory_for(task)), turn.get()
         self._lines[own_turn, task.family].append(waiting)
         loop.call_later(LINE_UP_SECONDS if self._free > 1 else 0, self._admit)
         try:
@@ -88,6 +92,7 @@ class Workers:
         finally:
             if waiting.threads.done() and not waiting.threads.cancelled():
                 self._free += waiting.threads.result()
+                self._reserved -= waiting.memory
                 overtaken = any(later > own_turn for later, _ in self._lines)
                 self._admit_after(FOLLOW_UP_STEPS if overtaken else 1)
 
@@ -103,11 +108,12 @@ class Workers:
             which = min(self._lines, key=lambda k: (k[0], -self._seconds.get(k[1], math.inf)))
             first = self._lines[which][0]
             if not first.threads.cancelled():
-                if self._free < self.cores and not self._has_memory_for(first.task):
+                if self._free < self.cores and not self._has_room_for(first.memory):
                     return
                 share = self._free // sum(map(len, self._lines.values()))
                 threads = max(1, share) if first.task.threaded else 1
                 self._free -= threads
+                self._reserved += first.memory
                 first.threads.set_result(threads)
             self._lines[which].popleft()
             if not self._lines[which]:
