@@ -63,6 +63,21 @@ def test_packed_and_walked_trees_reach_the_librarys_leaves(X, new, learner):
         assert_array_equal(walked.predict(rows), tree.predict(rows))
 
 
+@pytest.mark.parametrize("leaf", [40, 1000], ids=["small trees", "single leaves"])
+@pytest.mark.parametrize("task", ["regression", "multiclass"])
+def test_many_rows_walk_small_trees_too(task, leaf, monkeypatch):
+    monkeypatch.setattr(walking, "WALKS_WORTH_COMPILING", -1)
+    random = np.random.default_rng(0)
+    X = random.normal(size=(walking.ROWS_WORTH_PACKING + 7, 3)).astype(np.float32)
+    X[::9, 1] = np.nan
+    train = Sample(X[:1000], random.integers(3, size=1000))
+    model = models.RandomForest(params={"n_estimators": 21, "min_samples_leaf": leaf})
+    fitted, own = model.fit(train, context(task)), model.build(context(task)).fit(train.X, train.y)
+    assert isinstance(walking.fastest_for(fitted.trees, X)[0][0], walking.WalkedTree)
+    expected = own.predict(X) if task == "regression" else own.predict_proba(X)
+    assert_allclose(model.predict(fitted, X), expected, 1e-12)
+
+
 def test_only_much_predicting_loads_the_compiler():
     program = """
 import sys, numpy as np

@@ -1,7 +1,7 @@
-"""Finds the leaves of many rows in a large tree, in about half of scikit-learn's time.
+"""Finds the leaves of many rows in a tree, in under half of scikit-learn's time.
 
 The library takes one row at a time down a tree, and the processor guesses wrong at many a split.
-Here several rows go down side by side, by arithmetic alone. They reach the same leaves.
+Here many rows go down side by side, by arithmetic alone. They reach the same leaves.
 """
 
 import importlib
@@ -17,67 +17,75 @@ from foldstack.api import Array
 from foldstack_plugins.models.packing import PackedTree
 from foldstack_plugins.models.trees import blocks_for, row_blocks
 
-LANES = 8
-# Compiling takes a process about a second, which is what it saves on so many rows times trees.
+SIDE_BY_SIDE = 256
+# Compiling takes a process about a second, which it saves on so many rows times large trees.
 WALKS_WORTH_COMPILING = 7_000_000
-# All trees read a block of this many cells from the processor's last cache.
-WALKED_CELLS = 2**20
+# A small tree has to be packed first.
+ROWS_WORTH_PACKING = 20_000
+# All trees read a block of this many cells from the core's own cache.
+WALKED_CELLS = 2**18
 ONE, TWO = np.uint64(1), np.uint64(2)
 _so_far = Counter[str]()
 
 
 @dataclass(frozen=True)
-class WalkedTree(PackedTree):
+class WalkedTree:
+    words: Array
+    values: Array
     meets_blanks: bool
 
     def apply(self, X: Array) -> Array:
-        if len(X) < LANES:
-            return super().apply(X)
-        words = np.require(self.splits.view(np.uint32), requirements="A")
         nodes = np.zeros(len(X), np.uint32)
-        _compiled()(X, words, words.view(np.float32), self.meets_blanks, nodes)
+        if len(self.words):  # A tree may be a single leaf.
+            _compiled()(X, self.words, self.words.view(np.float32), self.meets_blanks, nodes)
         return nodes >> 1
+
+    def predict(self, X: Array) -> Array:
+        return np.asarray(self.values.take(self.apply(X), axis=0))
 
 
 def fastest_for(trees: Sequence[Any], X: Array) -> tuple[Sequence[Any], Iterator[slice]]:
     """These trees in the form that predicts X soonest, and the blocks of rows to give them."""
     walks = len(X) * sum(isinstance(tree, PackedTree) for tree in trees)
     _so_far["walks"] += walks  # Earlier predictions count, since more of them tend to follow.
-    if walks and _so_far["walks"] > WALKS_WORTH_COMPILING and _compiled():
+    gains = walks or len(X) >= ROWS_WORTH_PACKING
+    if gains and _so_far["walks"] > WALKS_WORTH_COMPILING and _compiled():
         return walked(trees, X), row_blocks(X, WALKED_CELLS // X.shape[1])
     return trees, blocks_for(trees, X)
 
 
-def walked(trees: Sequence[Any], X: Array) -> list[Any]:
-    """Trees that are too small to be packed are as fast in the library."""
+def walked(trees: Sequence[Any], X: Array) -> list[WalkedTree]:
     blanks = bool(np.isnan(X).any())
+    packed = (tree if isinstance(tree, PackedTree) else PackedTree.of(tree) for tree in trees)
+    # What is mapped from the store may not be aligned.
     return [
-        WalkedTree(tree.splits, tree.values, blanks) if isinstance(tree, PackedTree) else tree
-        for tree in trees
+        WalkedTree(np.require(tree.splits.view(np.uint32), requirements="A"), tree.values, blanks)
+        for tree in packed
     ]
 
 
 def _walk(X: Array, words: Array, thresholds: Array, meets_blanks: bool, nodes: Array) -> None:
     """Moves `nodes` from the root to the leaves. Unsigned indices spare a test of their sign."""
-    for start in range(0, len(X), LANES):
-        top = min(start, len(X) - LANES)
-        rows, lanes = X[top : top + LANES], nodes[top : top + LANES]
-        arrived = np.uint64(0)
-        while not arrived:
-            arrived = ONE
-            for lane in range(LANES):
-                node = np.uint64(lanes[lane])
-                is_leaf = node & ONE
-                # A row that has arrived reads the root's split, and stays where it is.
-                split = (node + node) & (is_leaf - ONE)
+    on_the_way = np.empty(SIDE_BY_SIDE, np.uint64)
+    for top in range(0, len(X), SIDE_BY_SIDE):
+        count = np.uint64(min(SIDE_BY_SIDE, len(X) - top))
+        for place in range(count):
+            on_the_way[place] = np.uint64(top) + place
+        while count:
+            kept = np.uint64(0)
+            for place in range(count):
+                row = on_the_way[place]
+                split = TWO * np.uint64(nodes[row])
                 test = np.uint64(words[split + ONE])
-                value = rows[lane, test >> ONE]
+                value = X[row, test >> ONE]
                 right = np.uint64(value > thresholds[split])
                 if meets_blanks:
                     right |= np.uint64(value != value) & test
-                child = np.uint64(words[split + TWO + right])
-                lanes[lane] = node = child ^ ((child ^ node) & -is_leaf)
-                arrived &= node
+                nodes[row] = child = np.uint64(words[split + TWO + right])
+                # The next row takes this place if this one has reached a leaf.
+                on_the_way[kept] = row
+                kept += ONE - (child & ONE)
+            count = kept
 
 
 @cache
