@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import foldstack_plugins
+from foldstack.errors import RunError
 from foldstack.store.entries import Store
 from foldstack.workers.cluster import ClusterWorkers
 from foldstack.workers.task import Task
@@ -175,6 +176,26 @@ def test_workers_that_join_later_get_tasks_too(cluster, tmp_path):
         cluster.add_workers(2)
         assert len(set(finish(all_of(workers.run(Meeting()) for _ in range(12))))) == 3
         assert workers.at_once == 3
+
+
+def test_a_task_that_kills_its_workers_is_named(tmp_path, monkeypatch):
+    class Fatal(Task):
+        label = "a fatal task"
+
+        def reads(self):
+            return ()
+
+        def run(self, store, threads):
+            os._exit(1)
+
+    # Dask would first try three more workers.
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    with ExitStack() as stack:
+        cluster = Cluster(tmp_path / "cluster", stack)
+        cluster.add_workers(1)
+        workers = ClusterWorkers(Store(tmp_path / "store"), cluster.address)
+        with closing(workers), pytest.raises(RunError, match="dying while they run a fatal task"):
+            finish(workers.run(Fatal()))
 
 
 def test_a_cluster_without_a_worker_says_how_to_start_one(cluster, path, monkeypatch):
