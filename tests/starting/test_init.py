@@ -208,3 +208,23 @@ def test_a_target_with_a_unit_is_not_taken_for_classes(tmp_path):
     save(tmp_path, tables)
     answer = cli("init", ".")
     assert (answer.status, "take the unit out" in answer.err) == (2, True)
+
+
+def test_columns_that_share_a_word_get_their_total():
+    random = np.random.default_rng(0)
+    parts = ["day_cost", "nightCost", "Extra COST 2", "cost.of.entrée"]
+    others = ["day_calls", "night_calls", "lot_area", "hall_area", "bath_area"]
+    table = pd.DataFrame(random.normal(size=(1500, 9)), columns=parts + others)
+    table["lot_area"] *= 100
+    table["y"] = (table[parts].sum(axis=1) > 1) * 1
+    values = init({"train.csv": table, "test.csv": table[:9].drop(columns="y")}, "--metric", "auc")
+    assert [step["columns"] for step in steps(values, "row_stats")] == [parts]
+    stump = {"use": "decision_tree", "params": {"max_depth": 1}}
+    assert run(values | {"models": {"m": stump}}, "data").score > 0.99
+
+
+def test_a_total_takes_no_name_that_the_table_has():
+    tables = competition()
+    for power, name in enumerate(["cost_a", "cost_b", "cost_row_sum"], 1):
+        tables = with_column(tables, name, lambda t, power=power: t["a"].rank(pct=True) ** power)
+    assert not steps(init(tables), "row_stats")

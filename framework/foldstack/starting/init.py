@@ -27,6 +27,7 @@ from foldstack.starting.columns import is_skewed, profile
 from foldstack.starting.features import feature_sets
 from foldstack.starting.folds import choose_folds
 from foldstack.starting.survey import Hints, Survey, survey
+from foldstack.starting.totals import add_totals
 from foldstack.store.entries import Store
 from foldstack.tables.dataset import Dataset, load_dataset
 from foldstack.tables.frames import stacked, take
@@ -75,7 +76,8 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     rows = np.random.default_rng(0).permutation(len(frame))[:PROFILED_ROWS]
     truth = train.target.take(rows).matrix[:, :20]
     truth = pd.DataFrame(truth).rank().to_numpy() if recipe.task == "regression" else truth
-    columns = profile(take(frame, np.sort(rows)), scope.id_name, truth[np.argsort(rows)])
+    columns = profile(some := take(frame, np.sort(rows)), scope.id_name, truth[np.argsort(rows)])
+    add_totals(some, columns)
     columns.rows = len(frame)
     columns.skewed_target = is_skewed(train.target) and recipe.metric.scale() is None
     sets = feature_sets(columns, recipe.task, outputs := train.target.outputs)
