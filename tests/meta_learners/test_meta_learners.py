@@ -107,7 +107,7 @@ def test_least_squares_agrees_with_scikit_learn(learner, oracle, draw):
 def test_two_classes_get_logistic_regression_on_logits(learner, C, draw):
     predictions, target = draw("binary")
     target, X = weighted(target), special.logit(predictions[:, :, 0].T)
-    oracle = sk.LogisticRegression(C=C, tol=1e-9).fit(X, target.values, target.weights)
+    oracle = sk.LogisticRegression(alpha=1 / C, tol=1e-9).fit(X, target.values, target.weights)
     expected = oracle.predict_proba(X)[:, 1:]
     np.testing.assert_allclose(blend(learner, predictions, target), expected, atol=5e-4)
 

@@ -88,7 +88,7 @@ def test_prediction_in_several_blocks(model):
     ("model", "task", "library", "params"),
     [
         (models.Ridge, "regression", linear_model.Ridge, {"alpha": 30}),
-        (models.Logistic, "binary", linear_model.LogisticRegression, {"C": 0.1}),
+        (models.Logistic, "binary", linear_model.LogisticRegression, {"alpha": 10}),
         (models.Logistic, "multiclass", linear_model.LogisticRegression, {"solver": "newton-cg"}),
         (models.KNN, "regression", neighbors.KNeighborsRegressor, {"n_neighbors": 9}),
         (models.KNN, "multiclass", neighbors.KNeighborsClassifier, {"weights": "distance"}),
@@ -100,6 +100,24 @@ def test_other_models(model, task, library, params):
     fitted = library(**params).fit(train.X, train.y)
     expected = getattr(fitted, "predict_proba", fitted.predict)(X)
     assert_allclose(fit_predict(model(params=params), train, context(task), X), expected)
+
+
+@pytest.mark.filterwarnings("error::FutureWarning")
+@pytest.mark.parametrize(
+    ("params", "meaning"),
+    [
+        ({"C": 0.1}, {"alpha": 10}),
+        ({"penalty": "l1", "C": 0.05}, {"l1_ratio": 1, "alpha": 20}),
+        ({"penalty": "l2", "l1_ratio": 0.5}, {}),
+        ({"penalty": "elasticnet", "l1_ratio": 0.5}, {"l1_ratio": 0.5}),
+        ({"penalty": None}, {"alpha": 0}),
+    ],
+)
+def test_logistic_takes_c_and_penalty(params, meaning):
+    train, common = sample("binary"), {"solver": "saga", "random_state": 0}
+    expected = linear_model.LogisticRegression(**meaning, **common).fit(train.X, train.y)
+    predicted = fit_predict(models.Logistic(params=params | common), train, context("binary"))
+    assert_allclose(predicted, expected.predict_proba(train.X))
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,12 @@
 
 import json
 import shutil
-import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from reuse.projects import results, succeed
-from support import cli
 
 
 @pytest.fixture(autouse=True)
@@ -47,15 +44,12 @@ def test_export():
     pd.testing.assert_frame_equal(sent[columns], stored[columns], check_dtype=False)
 
 
-def test_predict():
-    then = json.loads(Path("run/kept_models/manifest.json").read_bytes())["versions"]
-    del then["foldstack"]  # A later foldstack is no excuse.
-    same_python = then.pop("Python") == "{}.{}".format(*sys.version_info)
-    same_libraries = all(version(n.replace("sklearn", "scikit-learn")) == then[n] for n in then)
-    answer = cli("predict", "run", "--test", "test.csv", "--out", "predicted.csv")
-    if answer.status == 0 or (same_python and same_libraries):
-        assert answer.status == 0, answer.err
-        expected = pd.read_csv("run/submission.csv")
-        pd.testing.assert_frame_equal(pd.read_csv("predicted.csv"), expected)
-    else:
-        assert "do not load under these library versions" in answer.err
+@pytest.mark.parametrize("stored", ["format_1", "format_1_trees"])
+def test_predict(stored):
+    """Both are from Python 3.11 and scikit-learn 1.9. The second holds only what this reads."""
+    shutil.copytree(Path(__file__).with_name(stored), "own")
+    before = {path: path.read_bytes() for path in Path("own/run").rglob("*.zip")}
+    succeed("predict", "own/run", "--test", "own/test.csv", "--out", "predicted.csv")
+    expected = pd.read_csv("own/run/submission.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("predicted.csv"), expected)
+    assert all(path.read_bytes() == content for path, content in before.items())

@@ -175,5 +175,10 @@ def test_other_versions_are_named(monkeypatch):
         patch.delattr("sklearn.linear_model._ridge.Ridge")
         fails = cli(*PREDICT)
     assert fails.status == 1 and "library versions" in fails.err and "sklearn 0.1" in fails.err
+    assert made_with(Python="3.2").status == 0
+    Path("own.py").write_text(PLUGIN)
+    go(recipe(models={"m": "shrunk"}, plugins=["own.py"], features=[TARGET_MEAN]))
+    assert made_with(numpy="0.1").status == 0
     other_python = made_with(Python="3.2")
     assert other_python.status == 1 and "Python 3.2" in other_python.err
+    assert "a plugin's code" in other_python.err

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import IO, Any
 
 from foldstack.errors import InputError, did_you_mean
@@ -22,8 +23,9 @@ def workbook_cells(source: Source, file: IO[bytes]) -> Cells:
             raise InputError(
                 f'{source.name} has no sheet "{wanted}".{did_you_mean(wanted, book.sheet_names)}'
             )
+        sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: sheet(name).to_python(skip_empty_area=False)
             for name in (book.sheet_names if wanted is None else [wanted])
         }
     except CalamineError as error:

@@ -159,7 +159,6 @@ class KeptModels:
 
     @property
     def has_this_python(self) -> bool:
-        """Under another, a plugin's pickled code could crash or compute something else."""
         return bool(self.manifest["versions"]["Python"] == environment([])["Python"])
 
     def changed_versions(self) -> str:

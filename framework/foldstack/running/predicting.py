@@ -18,6 +18,7 @@ from foldstack.running.keeping import KeptModels, Predictor, table_key
 from foldstack.running.options import Options
 from foldstack.stacking.stack import Stacked
 from foldstack.store.entries import Store
+from foldstack.store.migration import migrate
 from foldstack.tables.chunks import RowsToPredict, chunk_rows
 from foldstack.tables.joins import Joiner
 from foldstack.tables.layout import Form
@@ -36,14 +37,14 @@ def predict_rows(
     with tempfile.TemporaryDirectory(prefix="foldstack-", ignore_cleanup_errors=True) as scratch:
         store = Store(Path(scratch), fallback=kept.root)
         store.careful = True
-        if not store.has(kept.manifest["predictor"]):
+        if not store.has(key := kept.manifest["predictor"]):
             raise InputError(f"The models in {kept.root} are damaged. Run the recipe again.")
         store.careful = False
         changes = kept.changed_versions()
         try:
-            if not kept.has_this_python:
-                raise RunError("Pickled code does not carry over between versions of Python.")
-            predictor = store.load(kept.manifest["predictor"])
+            if changes:
+                migrate([key, *store.facts(key)["parts"]], store, kept.has_this_python)
+            predictor = store.load(key)
             joined = [join.file for join in predictor.data.join if join.file not in options.tables]
             folder = options.data or kept.data_folder(joined)
             predicted = _predict(replace(predictor, folder=folder), rows, store, options)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from errno import EINVAL, ENOENT
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,12 @@ T = TypeVar("T")
 
 class MissingEntry(RunError):
     """An entry is gone or damaged. Starting the run over computes it again."""
+
+
+class Pickled(NamedTuple):
+    raw: memoryview
+    arrays: list[memoryview]
+    mapped: bool
 
 
 class Store:
@@ -87,14 +93,7 @@ class Store:
                 table = pq.ParquetFile(pa.BufferReader(archive.read(PREDICTIONS)))
                 columns = table.read(use_threads=False).columns
                 return np.column_stack([column.to_numpy() for column in columns])
-            # Checksums are verified before anything is unpickled.
-            spans = json.loads(archive.read(FACTS)).get("spans", ())
-            mapped = shared and pickling.is_worth_mapping(spans)
-            if spans:
-                assert isinstance(archive.fp, io.BufferedReader)
-                raw, *arrays = pickling.read(archive.fp, spans, archive.getinfo(OBJECT).CRC, mapped)
-            else:
-                raw, arrays = memoryview(archive.read(OBJECT)), []
+            raw, arrays, mapped = _pickled(archive, shared)
         try:
             value = pickle.loads(raw, buffers=arrays)
         except MemoryError:
@@ -109,6 +108,11 @@ class Store:
         while sum(size for _, size in self._remembered.values()) > REMEMBERED_BYTES:
             self._remembered.popitem(last=False)
         return value
+
+    def pickled(self, key: str) -> Pickled | None:
+        """None for predictions, which are no pickle."""
+        with self._open(key) as archive:
+            return _pickled(archive, shared=False) if OBJECT in archive.namelist() else None
 
     def save(self, key: str, value: Any, parts: Iterable[str] = (), **facts: Any) -> None:
         """`parts` are entries without which this one is of no use."""
@@ -170,6 +174,16 @@ class Store:
                 yield member, file.tell()
             about = {"format": FORMAT, "key": key, "parts": list(parts), **facts}
             archive.writestr(FACTS, json.dumps(about))
+
+
+def _pickled(archive: zipfile.ZipFile, shared: bool) -> Pickled:
+    """Checksums are verified here, before anything is unpickled."""
+    if not (spans := json.loads(archive.read(FACTS)).get("spans", ())):
+        return Pickled(memoryview(archive.read(OBJECT)), [], False)
+    assert isinstance(archive.fp, io.BufferedReader)
+    mapped = shared and pickling.is_worth_mapping(spans)
+    raw, *arrays = pickling.read(archive.fp, spans, archive.getinfo(OBJECT).CRC, mapped)
+    return Pickled(raw, arrays, mapped)
 
 
 def entry_path(root: Path, key: str) -> Path:

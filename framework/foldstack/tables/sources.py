@@ -1,6 +1,8 @@
 """Finds the tables that a recipe names, and reads each at most once for given contents."""
 
+import stat
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -62,9 +64,11 @@ class Sources:
 
 def _require_file(path: Path) -> None:
     try:
-        if path.is_file():
-            path.open("rb").close()
-            return
+        # Unlike `is_file`, this tells a missing file from one that may not be looked at.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if stat.S_ISREG(path.stat().st_mode):
+                path.open("rb").close()
+                return
         others = sorted(other.name for other in path.parent.glob("*") if other.is_file())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from foldstack.api import Array, FitContext, InputForm, Task
-from foldstack_plugins.models.scikit import ScikitModel, arguments_of
-from foldstack_plugins.models.trees import DecisionTree, blocks_for, tree_input
+from foldstack_plugins.models.scikit import arguments_of
+from foldstack_plugins.models.trees import DecisionTree, TreeModel, blocks_for, tree_input
 
 OF_TREE = "estimator__"
 
 
-class AdaBoost(ScikitModel):
+class AdaBoost(TreeModel):
     """AdaBoost on shallow trees, which take parameters such as `estimator__max_depth`."""
 
     name: ClassVar[str] = "adaboost"

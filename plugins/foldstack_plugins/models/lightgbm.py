@@ -142,7 +142,7 @@ def _main_names() -> dict[str, str]:
     spec = find_spec("lightgbm")
     assert spec and spec.origin
     files = runpy.run_path(str(Path(spec.origin).with_name("libpath.py")))
-    path = (files.get("_find_lib_path") or files["find_lib_path"])()[0]  # Renamed in 4.6.
+    path = files["_find_lib_path"]()[0]
     text, size = ctypes.create_string_buffer(2**20), ctypes.c_int64()
     ctypes.CDLL(path).LGBM_DumpParamAliases(ctypes.c_int64(len(text)), ctypes.byref(size), text)
     return {name: main for main, names in json.loads(text.value).items() for name in (main, *names)}

@@ -33,8 +33,23 @@ class Logistic(ScikitModel):
         return LogisticRegression
 
     def known_params(self, context: FitContext) -> Collection[str]:
-        # scikit-learn 1.10 dropped n_jobs. It is never passed on, so older recipes still run.
-        return {*super().known_params(context), "n_jobs"}
+        return {*super().known_params(context), "C", "penalty", "n_jobs"}
+
+    def arguments(self, context: FitContext) -> dict[str, Any]:
+        """Recipes use `C` and `penalty`, which scikit-learn now calls `alpha` and `l1_ratio`."""
+        given = super().arguments(context)
+        if (inverse := given.pop("C", None)) is not None:
+            if "alpha" in given or not (isinstance(inverse, int | float) and inverse > 0):
+                raise ValueError("C is 1 / alpha. Give only one of them, and a C above 0.")
+            given["alpha"] = 1 / inverse
+        match given.pop("penalty", "elasticnet"):
+            case None:
+                return given | {"alpha": 0}
+            case "l1" | "l2" as penalty:
+                return given | {"l1_ratio": int(penalty == "l1")}
+            case "elasticnet":
+                return given
+        raise ValueError("Choose a penalty from: l1, l2, elasticnet, null.")
 
     def rehearse(self, context: FitContext) -> None:
         # Only a fit tells whether the solver suits the penalty and the number of classes.

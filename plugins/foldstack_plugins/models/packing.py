@@ -75,7 +75,7 @@ class _Scaffold(threading.local):
             nodes = np.zeros(count + 1 + count // 8, NODE_DTYPE)
             nodes["left_child"] = LEAF
             state = {"max_depth": 0, "node_count": len(nodes), "nodes": nodes}
-            self.tree = Tree(columns, np.ones(1, np.intp), 1)
+            self.tree = Tree(columns, np.ones(1, np.intp), 1, np.full(columns, -1, np.intp))
             self.tree.__setstate__(state | {"values": np.zeros((len(nodes), 1, 1))})
         view = self.tree.__getstate__()["nodes"]
         assert np.may_share_memory(view, self.tree.feature)

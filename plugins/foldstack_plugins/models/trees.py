@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from foldstack.api import Array, InputForm, Task, TreeEnsemble
+from foldstack.api import Array, FitContext, InputError, InputForm, Task, TreeEnsemble
 from foldstack_plugins.models.scikit import ScikitModel
 
 # A block of this many cells stays in the processor's cache while all trees read it.
@@ -30,6 +30,15 @@ def blocks_for(trees: Sequence[Any], X: Array) -> Iterator[slice]:
 
 
 class TreeModel(ScikitModel):
+    def refusals(self, context: FitContext) -> Iterator[InputError]:
+        yield from super().refusals(context)
+        # Predictions go straight to the trees, past the recoding that this parameter asks for.
+        for name, value in self.params.items():
+            if str(name).endswith("categorical_features") and value is not None:
+                yield InputError(
+                    "Encode categories in `features`, and remove this.", ("params", name)
+                )
+
     def input_form(self) -> InputForm:
         takes_nan = not self.given("monotonic_cst") and self.given("criterion") != "absolute_error"
         return "numbers" if takes_nan else "filled"
