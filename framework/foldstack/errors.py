@@ -26,10 +26,10 @@ class InputError(Exception):
     def __str__(self) -> str:
         return self.message
 
-    def each(self) -> list["InputError"]:
+    def each(self) -> list[InputError]:
         return [self]
 
-    def under(self, *keys: str | int) -> "InputError":
+    def under(self, *keys: str | int) -> InputError:
         return InputError(self.message, (*keys, *self.place))
 
 
@@ -63,7 +63,7 @@ def blame(culprit: str) -> Iterator[None]:
         yield
     except PluginError as error:
         raise PluginError(f"{culprit}: {error}") from error
-    except (InputError, RunError):
+    except InputError, RunError:
         raise
     except MemoryError:
         raise RunError(

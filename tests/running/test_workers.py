@@ -49,7 +49,7 @@ def watch(workers, tasks, turns=None):
         await workers.run(task)
 
     async def every():
-        await asyncio.gather(*map(one, tasks, turns or [0] * len(tasks)))
+        await asyncio.gather(*map(one, tasks, turns or [0] * len(tasks), strict=True))
 
     asyncio.run(every())
     return workers

@@ -1,6 +1,5 @@
 """What every plugin class has in common, and the hook that registers it."""
 
-import sys
 from collections.abc import Iterable
 from typing import Any, ClassVar, Literal
 
@@ -29,15 +28,6 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         protected_namespaces=(),
     )
-
-    @classmethod
-    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        super().__pydantic_init_subclass__(**kwargs)
-        # A class that cannot be imported is pickled whole, and older versions of pydantic cannot
-        # unpickle one whose schema is still to be built. They also pickle this method's locals.
-        has_spec = getattr(sys.modules.get(cls.__module__), "__spec__", None) is not None
-        if not has_spec or cls.__module__ == "__main__" or "<locals>" in cls.__qualname__:
-            cls.model_rebuild(raise_errors=False)
 
     @classmethod
     def recipe_keys(cls) -> list[str]:

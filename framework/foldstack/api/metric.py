@@ -46,10 +46,10 @@ class Metric(Component):
         """How many labels a cell holds under `ranked_labels`."""
         return 1
 
-    def scale(self) -> "tuple[TargetTransform, Metric] | None":
+    def scale(self) -> tuple[TargetTransform, Metric] | None:
         """The scale to learn and blend on, and the metric that equals this one there."""
         return None
 
-    def smooth(self, task: Task) -> "Metric":
+    def smooth(self, task: Task) -> Metric:
         """The metric to fit blend weights to. One that scores labels is too jagged itself."""
         return self

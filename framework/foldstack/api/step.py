@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
 import pandas as pd
 from pydantic import Field
@@ -11,7 +11,7 @@ from foldstack.api.columns import Columns
 from foldstack.api.component import Component
 from foldstack.api.target import Target
 
-NewColumns: TypeAlias = pd.DataFrame | Mapping[str, Any]
+type NewColumns = pd.DataFrame | Mapping[str, Any]
 Scheme = Literal["cross_fitted", "holdout", "ordered", "in_sample_leaky"]
 
 

@@ -25,11 +25,11 @@ class Candidate:
     entry: ModelEntry
     """With a trial's values in place, and its device settled."""
     steps: Steps
-    base: "Candidate | None" = None
+    base: Candidate | None = None
     stages: tuple[int, ...] = ()
     """The tree counts, ascending, of the trials that share its fits."""
 
-    def having(self, **options: object) -> "Candidate":
+    def having(self, **options: object) -> Candidate:
         return replace(self, entry=self.entry.model_copy(update=options))
 
 

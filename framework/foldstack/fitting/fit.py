@@ -38,7 +38,7 @@ class Fit:
     scale: Scale
     seed: int
     device: Device
-    base: "Member | None"
+    base: Member | None
     teaching: Teaching | None
     causes: dict[str, str]
     """The key's parts, by which a dry run explains what has changed."""
@@ -55,7 +55,7 @@ class Fit:
         scale: Scale,
         seed: int,
         device: Device,
-        base: "Member | None" = None,
+        base: Member | None = None,
         teaching: Teaching | None = None,
     ) -> Self:
         parts = {
@@ -109,11 +109,11 @@ class Order:
     """VALID, TRAIN, or the key of a chunk of shared features."""
     limit: int | None = None
     """For TRAIN: predict only so many evenly spaced rows, and leave NaN for the others."""
-    base_order: "Order | None" = None
+    base_order: Order | None = None
     """For a chunk: the base model's predictions for it."""
 
     @property
-    def start(self) -> "Order | None":
+    def start(self) -> Order | None:
         """The predictions that this one improves on."""
         base = self.member.fit.base
         return self.base_order or (Order(base, self.rows) if base else None)

@@ -50,7 +50,7 @@ class FitTask(Task):
     def needs_gpu(self) -> bool:
         return any(fit.device == "cuda" for fit in self.fits)
 
-    def as_it_starts(self) -> "FitTask":
+    def as_it_starts(self) -> FitTask:
         return replace(self, allowance=self.allowance()) if callable(self.allowance) else self
 
     def reads(self) -> Iterable[str]:

@@ -55,7 +55,7 @@ def as_arrow(column: pd.Series | pd.Index) -> pa.Array:
         values = pa.array(column, from_pandas=True)
         if not isinstance(values.type, pa.BaseExtensionType):
             return values
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         pass  # Mixed values, and types that Arrow lacks, are read from their text.
     cells = zip(column, column.isna(), strict=True)
     return pa.array([None if blank else spell_value(cell) for cell, blank in cells], pa.string())

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import PlainValidator, ValidationError, ValidationInfo
@@ -19,7 +19,6 @@ from foldstack.registry import Registry
 
 LEARNER = "learner"
 """The field for the keys of an entry that belong to its model or meta-learner."""
-C = TypeVar("C", bound=Component)
 
 
 @dataclass
@@ -72,7 +71,7 @@ def as_written(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def changed(component: C, key: str, value: Any) -> C:
+def changed[C: Component](component: C, key: str, value: Any) -> C:
     """The component with another value for one recipe key, or for `params.NAME`."""
     fields = component.model_dump(by_alias=True, exclude_unset=True)
     name, _, inner = key.partition(".")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -16,7 +16,6 @@ from foldstack.recipe.schema import Recipe
 from foldstack.recipe.source import RecipeSource
 from foldstack.registry import Registry
 
-P = TypeVar("P", bound=Settings)
 REPAIR_ROUNDS = 8
 MOST_MISTAKES = 200
 # These stand in for broken parts, so that the names and positions of the others still hold.
@@ -63,7 +62,7 @@ def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> V
     raise InputErrors(mistakes.found)
 
 
-def validate_part(part: type[P], values: dict[str, Any], registry: Registry) -> P:
+def validate_part[P: Settings](part: type[P], values: dict[str, Any], registry: Registry) -> P:
     reading = Reading(registry)
     try:
         return part.model_validate(values, context=reading)
@@ -147,7 +146,7 @@ def _leave_out(values: Any, place: Place) -> bool:
             values[place[-1]] = dict(IDLE_MODEL)
         else:
             del values[place[-1]]
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         pass  # It went with a larger part.
     return True
 

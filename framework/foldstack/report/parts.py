@@ -4,13 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from foldstack.report.data import known
 
 NAME_LENGTH = 100
 TEXT_LENGTH = 400
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Section:
     parts: list[Figure | Table] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
-    def first(self, limit: int, items: Sequence[T], what: str) -> Sequence[T]:
+    def first[T](self, limit: int, items: Sequence[T], what: str) -> Sequence[T]:
         """At most `limit` of the items, with a remark if some are left out."""
         if len(items) > limit:
             self.remarks.append(f"Showing {limit:,} of {len(items):,} {what}.")

@@ -48,7 +48,7 @@ def predict_rows(
             joined = [join.file for join in predictor.data.join if join.file not in options.tables]
             folder = options.data or kept.data_folder(joined)
             predicted = _predict(replace(predictor, folder=folder), rows, store, options)
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:
             if changes:

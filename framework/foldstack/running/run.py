@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from foldstack.errors import DISK_FULL, InputError, RunError
 from foldstack.fitting.dispatch import Dispatcher, Tally
@@ -30,7 +30,6 @@ from foldstack.tables.sources import Sources
 from foldstack.workers.waiting import all_of, finish
 
 RESTARTS_PER_ENTRY = 3
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def rehearse_recipe(source: RecipeSource, options: Options) -> list[str]:
     return _with_setup(source, options, Store(options.cache), work)
 
 
-def _with_setup(
+def _with_setup[T](
     source: RecipeSource,
     options: Options,
     store: Store,

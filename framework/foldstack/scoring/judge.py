@@ -65,7 +65,7 @@ class Judge:
         units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
         if units.max() + 1 < FEWEST_GROUPS:
             units = np.arange(len(rows))
-        count, random = units.max() + 1, np.random.default_rng(0)
+        count, random = int(units.max()) + 1, np.random.default_rng(0)
         # On a large table, resample a share of the units and scale the error down to match.
         taken = min(count, max(FEWEST_GROUPS, count * RESAMPLED_ROWS // len(rows)))
         units = random.permutation(count)[units]

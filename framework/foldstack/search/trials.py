@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,18 +22,17 @@ from foldstack.workers.waiting import all_of
 
 DEFAULT_TRIALS = 20
 GRID_BATCH = 128
-S = TypeVar("S")
 
 
-class Objective(ABC, Generic[S]):
+class Objective[S](ABC):
     """What is searched over. S is whatever stands for one point's setting."""
 
     early_looks = 0
 
-    def expect(self, points: Sequence[Point]) -> None:
+    def expect(self, points: Sequence[Point]) -> None:  # noqa: B027
         """These points are coming, so work may be shared among them."""
 
-    async def release(self, trials: "Sequence[Trial[S]]") -> None:
+    async def release(self, trials: Sequence[Trial[S]]) -> None:  # noqa: B027
         """These are all the trials so far, so what only the poor ones need may go."""
 
     @abstractmethod
@@ -48,7 +47,7 @@ class Objective(ABC, Generic[S]):
 
 
 @dataclass
-class Trial(Generic[S]):
+class Trial[S]:
     number: int
     point: Point
     state: Literal["finished", "pruned", "failed"] = "failed"
@@ -81,7 +80,7 @@ def most_trials(search: Search) -> int:
     return search.trials or (MAX_TRIALS if ends_by_itself else DEFAULT_TRIALS)
 
 
-async def run_search(
+async def run_search[S](
     search: Search,
     space: Mapping[str, Dimension],
     objective: Objective[S],
@@ -118,13 +117,13 @@ async def run_search(
     return trials
 
 
-def distinct_finished(trials: Sequence[Trial[S]]) -> list[Trial[S]]:
+def distinct_finished[S](trials: Sequence[Trial[S]]) -> list[Trial[S]]:
     """A sampler may come back to a point, which costs no fit and should not count twice."""
     firsts = {repr(trial.point): trial for trial in reversed(trials) if trial.state == "finished"}
     return sorted(firsts.values(), key=lambda trial: trial.number)
 
 
-def ranked_table(trials: Sequence[Trial[S]], judge: Judge) -> list[dict[str, Any]]:
+def ranked_table[S](trials: Sequence[Trial[S]], judge: Judge) -> list[dict[str, Any]]:
     ranked = sorted(trials, key=lambda trial: (trial.loss is None, trial.loss))
     return [trial.summary(judge) for trial in ranked]
 
@@ -133,7 +132,7 @@ def _is_over(search: Search, began: float) -> bool:
     return search.seconds is not None and time.monotonic() - began > search.seconds
 
 
-def _bars(trials: Sequence[Trial[S]], looks: int) -> list[float]:
+def _bars[S](trials: Sequence[Trial[S]], looks: int) -> list[float]:
     """For each early look, the median mean loss of the finished trials up to there."""
     losses = [trial.early_losses for trial in trials if trial.state == "finished"]
     if not losses:
@@ -141,7 +140,7 @@ def _bars(trials: Sequence[Trial[S]], looks: int) -> list[float]:
     return [float(np.median([np.mean(own[: n + 1]) for own in losses])) for n in range(looks)]
 
 
-async def _attempt(
+async def _attempt[S](
     trial: Trial[S], objective: Objective[S], judge: Judge, bars: list[float]
 ) -> None:
     try:

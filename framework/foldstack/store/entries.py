@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from errno import EINVAL, ENOENT
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,6 @@ from foldstack.store import pickling
 FORMAT = 1
 REMEMBERED_BYTES = 160 * 2**20
 FACTS, PREDICTIONS, OBJECT = "about.json", "predictions.parquet", "object.pickle"
-T = TypeVar("T")
 
 
 class MissingEntry(RunError):
@@ -127,7 +126,7 @@ class Store:
         with self._writing(key, PREDICTIONS, (), {}) as (member, _):
             member.write(buffer.getbuffer())
 
-    def cached(
+    def cached[T](
         self, key: str, compute: Callable[[], T], parts: Callable[[T], Iterable[str]] = lambda _: ()
     ) -> T:
         if self.has(key):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Self, TypeVar, get_args
+from typing import Any, Self, get_args
 
 import pandas as pd
 
@@ -11,8 +11,6 @@ from foldstack.api.columns import KINDS, Kind, Picks, as_list, find_column, kind
 from foldstack.api.component import Component
 from foldstack.errors import InputError, Mistakes, did_you_mean
 from foldstack.tables.frames import globbed, is_glob
-
-C = TypeVar("C", bound=Component)
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Offer:
         return [name]
 
 
-def bind(component: C, offer: Offer) -> C:
+def bind[C: Component](component: C, offer: Offer) -> C:
     mistakes = Mistakes()
 
     def resolve(value: Any, picks: Picks, *place: str | int) -> Any:

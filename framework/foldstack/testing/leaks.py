@@ -48,4 +48,5 @@ def sees_validation_targets(step: AnyStep, example: Example, structure: Structur
         fitted, learned_from = fit_step(step, answered.take(train), structure.take(train))
         return learned_from, fitted.apply(answered.take(valid).rows)
 
-    return not all(map(alike, features(example), features(example.with_other_answers(valid))))
+    other = example.with_other_answers(valid)
+    return not all(map(alike, features(example), features(other), strict=True))

@@ -24,7 +24,8 @@ def check_splitter(splitter: Splitter, train: Example, test: Example) -> None:
     with promise("is deterministic, and pickles"):
         again = cloudpickle.loads(cloudpickle.dumps(splitter)).split(rows, train.target, SEED)
         sides = [side for repeat in again for fold in repeat for side in fold]
-        same = all(map(np.array_equal, sides, (side for fold in folds for side in fold)))
+        first = (side for fold in folds for side in fold)
+        same = all(map(np.array_equal, sides, first, strict=False))
         require(same and len(sides) == 2 * len(folds), "Draw random numbers from the seed.")
     with promise("validates a row at most once in a repeat"):
         for repeat in repeats:

@@ -85,7 +85,7 @@ class ClusterWorkers(Workers):
             try:
                 inputs = {key: self._send(key) for key in task.reads()}
                 result, made = self._await(self._client.submit(_perform, *job, inputs, pure=False))
-            except (CancelledError, CommClosedError):
+            except CancelledError, CommClosedError:
                 # An input went down with a worker. It is sent again once the scheduler knows.
                 time.sleep(1)
                 continue

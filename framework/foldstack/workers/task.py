@@ -28,7 +28,7 @@ class Task(ABC):
     def needs_gpu(self) -> bool:
         return False
 
-    def as_it_starts(self) -> "Task":
+    def as_it_starts(self) -> Task:
         """What is sent to the worker, for a task that depends on how long it has waited."""
         return self
 

@@ -3,12 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-async def all_of(pieces: Iterable[Awaitable[T]]) -> list[T]:
+async def all_of[T](pieces: Iterable[Awaitable[T]]) -> list[T]:
     """Their results, in order. The first failure stops the others."""
     running = [asyncio.ensure_future(piece) for piece in pieces]
     try:
@@ -18,7 +16,7 @@ async def all_of(pieces: Iterable[Awaitable[T]]) -> list[T]:
             piece.cancel()
 
 
-def finish(work: Coroutine[Any, Any, T]) -> T:
+def finish[T](work: Coroutine[Any, Any, T]) -> T:
     """Run to the end, also in a notebook, whose own event loop is busy running the cell."""
     try:
         asyncio.get_running_loop()
@@ -29,7 +27,7 @@ def finish(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(_interruptible(work))
 
 
-async def _interruptible(work: Coroutine[Any, Any, T]) -> T:
+async def _interruptible[T](work: Coroutine[Any, Any, T]) -> T:
     """Ctrl-C cancels amid any line of code. This passes that on between two steps of the loop."""
     task = asyncio.ensure_future(work)
     try:
@@ -38,7 +36,7 @@ async def _interruptible(work: Coroutine[Any, Any, T]) -> T:
         task.cancel()
 
 
-def _in_thread(work: Coroutine[Any, Any, T]) -> T:
+def _in_thread[T](work: Coroutine[Any, Any, T]) -> T:
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     loop = runner.get_loop()
     task = loop.create_task(work)

@@ -191,7 +191,7 @@ class NativeBooster(LibraryModel, Booster):
     def predict_stages(self, fitted: Any, X: Any, counts: Sequence[int]) -> list[Array]:
         return [self._predict(fitted, X, count) for count in counts]
 
-    def _predict(self, fitted: "Boosted", X: Any, count: int | None) -> Array:
+    def _predict(self, fitted: Boosted, X: Any, count: int | None) -> Array:
         predicted = self.output(fitted, X, count, raw=False).reshape(len(X), -1)
         if fitted.context.task == "regression":
             return predicted[:, 0]

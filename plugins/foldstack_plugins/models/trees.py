@@ -35,9 +35,8 @@ class TreeModel(ScikitModel):
         # Predictions go straight to the trees, past the recoding that this parameter asks for.
         for name, value in self.params.items():
             if str(name).endswith("categorical_features") and value is not None:
-                yield InputError(
-                    "Encode categories in `features`, and remove this.", ("params", name)
-                )
+                message = "Encode categories in the recipe's `features`, and remove this."
+                yield InputError(message, ("params", name))
 
     def input_form(self) -> InputForm:
         takes_nan = not self.given("monotonic_cst") and self.given("criterion") != "absolute_error"

@@ -93,7 +93,7 @@ def _compiled() -> Any:
     """None where Numba does not work, as beside a NumPy that is newer than it knows."""
     try:  # No import statement: results do not depend on it, so runs neither preload nor record it.
         numba = importlib.import_module("numba")
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return None
     if numba.config.DISABLE_JIT:
         return None

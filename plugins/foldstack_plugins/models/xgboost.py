@@ -57,7 +57,7 @@ class XGBoost(NativeBooster):
         return ALIASES.get(param, param)
 
     def known_params(self, context: FitContext) -> Collection[str]:
-        from xgboost import XGBRegressor
+        from xgboost.sklearn import XGBRegressor
 
         names = [*XGBRegressor().get_params(), *ALIASES, *NATIVE_ONLY]
         return self.with_class_weight(names, context)

@@ -95,7 +95,7 @@ def _tree(masked: str, source: bytes) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(masked, mode="eval").body
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise _too_deep() from None
     except (SyntaxError, ValueError) as error:
         raise InputError(

@@ -72,7 +72,7 @@ class Value:
         """For text: each row's entry among these numbers, which are one per level."""
         return np.append(np.asarray(results, dtype=np.float64), np.nan)[self.codes]
 
-    def relabel(self, labels: Sequence[str | None]) -> "Value":
+    def relabel(self, labels: Sequence[str | None]) -> Value:
         """For text: each level swapped for its label. An empty label is missing."""
         levels = tuple(sorted({label for label in labels if label}))
         place = {level: code for code, level in enumerate(levels)}
