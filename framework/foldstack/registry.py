@@ -1,5 +1,7 @@
 """Finds components: in installed packages, in the recipe's plugin files, or given as classes."""
 
+import __future__
+
 import inspect
 import os
 import sys
@@ -112,7 +114,8 @@ def _import_file(path: Path) -> ModuleType:
     module.__file__ = str(path.resolve())
     if not known:
         try:
-            exec(compile(source, path, "exec"), vars(module))
+            # As text, annotations pickle even if they name what is defined later, or never.
+            exec(compile(source, path, "exec", __future__.annotations.compiler_flag), vars(module))
         except BaseException:
             del sys.modules[name]
             raise

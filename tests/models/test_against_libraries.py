@@ -120,6 +120,12 @@ def test_logistic_takes_c_and_penalty(params, meaning):
     assert_allclose(predicted, expected.predict_proba(train.X))
 
 
+def test_a_search_over_c_or_alpha_replaces_the_other():
+    for given, searched, alpha in (("alpha", "C", 0.25), ("C", "alpha", 4)):
+        model = models.Logistic(params={given: 7}).with_params({searched: 4})
+        assert model.build(context("binary")).alpha == alpha
+
+
 @pytest.mark.parametrize(
     ("model", "library"),
     [

@@ -68,7 +68,7 @@ def test_the_default_space_holds_only_valid_values(model, task):
         (models.AdaBoost, "binary", {"estimator__max_depth": -1}, "estimator__max_depth"),
         (models.Logistic, "binary", {"solver": "fast"}, "solver"),
         (models.Logistic, "binary", {"C": 0}, "C"),
-        (models.Logistic, "binary", {"C": 2, "alpha": 3}, "C"),
+        (models.Logistic, "binary", {"C": 2, "alpha": 3}, "alpha"),
         (models.Logistic, "binary", {"penalty": "l3"}, "penalty"),
         (models.ExtraTrees, "binary", {"categorical_features": [0]}, "categorical_features"),
         (models.KNN, "binary", {"class_weight": "balanced"}, "class_weight"),

@@ -1,5 +1,6 @@
 """A finished run predicts with nothing but its own folder."""
 
+import errno
 import json
 import shutil
 from pathlib import Path
@@ -160,13 +161,69 @@ def test_damaged_models_are_refused_and_a_rerun_mends_them():
     assert predicted() == submission()
 
 
-def test_other_versions_are_named(monkeypatch):
-    def made_with(**versions):
-        path = Path("out/kept_models/manifest.json")
-        manifest = json.loads(path.read_text())
-        path.write_text(json.dumps(manifest | {"versions": manifest["versions"] | versions}))
-        return cli(*PREDICT)
+TYPED = """
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from foldstack.api import Model, hookimpl
 
+if TYPE_CHECKING:
+    from foldstack.api import Sample
+
+@dataclass
+class Node:
+    value: float
+    next: Node | None = None
+
+class Flat(Model):
+    name = "flat"
+    level: float = 1
+
+    def fit(self, train: Sample, context) -> Node:
+        return Node(self.level)
+
+    def predict(self, fitted, X):
+        return [fitted.value] * len(X)
+
+@hookimpl
+def foldstack_components():
+    return [Flat]
+"""
+
+
+def test_a_plugin_files_annotations_may_name_what_does_not_exist_yet():
+    Path("typed.py").write_text(TYPED)
+    start(plugins=["typed.py"], models={"m": {"use": "flat", "level": 7}})
+    go()
+    assert fresh_cli(*PREDICT).status == 0
+    assert set(pd.read_csv(PREDICT[-1])["y"]) == {7}
+
+
+def made_with(**versions):
+    path = Path("out/kept_models/manifest.json")
+    manifest = json.loads(path.read_text())
+    path.write_text(json.dumps(manifest | {"versions": manifest["versions"] | versions}))
+    return cli(*PREDICT)
+
+
+def test_another_versions_calibration_is_refused():
+    model = {"use": "estimator", "class": "sklearn.calibration.CalibratedClassifierCV"}
+    start("binary", models={"m": model})
+    go()
+    assert made_with(numpy="0.1").status == 0
+    assert "other probabilities" in made_with(sklearn="1.9.1").err
+
+
+def test_a_full_disk_is_not_blamed_on_versions(monkeypatch):
+    def no_room(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    start()
+    go()
+    monkeypatch.setattr("foldstack.store.pickling.dump", no_room)
+    assert "is full" in made_with(numpy="0.1").err
+
+
+def test_other_versions_are_named(monkeypatch):
     start()
     go()
     loads = made_with(sklearn="0.1")

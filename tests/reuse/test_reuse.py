@@ -174,6 +174,42 @@ def test_a_notebook_class_is_known_by_its_code_and_the_values_that_it_reads():
     assert outcome(flat) == (3, 2)
 
 
+CELL = """
+from dataclasses import dataclass
+from pydantic import BaseModel
+from foldstack.api import Model
+
+class Setting(BaseModel):
+    level: float = 1.0
+
+@dataclass
+class Fitted:
+    level: float
+
+class Flat(Model):
+    name = "flat"
+    shift: float = 0.5
+
+    def fit(self, train: "Sample", context) -> Fitted:
+        return Fitted(Setting().level + self.shift)
+
+    def predict(self, fitted, X):
+        return [fitted.level] * len(X)
+"""
+
+
+def test_a_notebook_class_may_have_annotations_and_move():
+    def outcome(code):
+        exec(code, cell := {"__name__": "__main__"})
+        done = run(recipe(models={"flat": "flat"}), competition(), plugins=[cell["Flat"]])
+        return done.results["fits"]["computed"], done.submission["y"][0]
+
+    assert outcome(CELL) == (3, 1.5)
+    assert outcome(f"# A comment.\n{CELL}") == (0, 1.5)
+    assert outcome(CELL.replace("0.5", "0.25")) == (3, 1.25)
+    assert outcome(CELL.replace("1.0", "2.0")) == (3, 2.5)
+
+
 def test_a_scripts_class_is_reused_by_the_next_process_if_it_reads_the_same_values():
     def outcome(script, shrink):
         Path(script).write_text(PLUGIN.replace("0.9", "float(sys.argv[1])").join(SCRIPT))

@@ -1,6 +1,5 @@
 """Typed values as a person would write them: `1` and `2016-01-31`, not `1.0` and a midnight."""
 
-import unicodedata
 from typing import Any
 
 import pyarrow as pa
@@ -42,13 +41,9 @@ def coarsest(times: pa.Array) -> pa.Array:
 
 def canonical(text: pa.Array) -> pa.Array:
     """Text with composed accents and plain spaces, so that what looks the same is the same."""
-    foreign = pc.invert(pc.string_is_ascii(text))
-    # Arrow's own utf8_normalize does not compose in all supported versions.
-    composed = [
-        unicodedata.normalize("NFC", value).replace("\u00a0", " ")
-        for value in text.filter(pa.array(foreign)).to_pylist()
-    ]
-    return pc.replace_with_mask(text, foreign, pa.array(composed, text.type)) if composed else text
+    if pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        return text
+    return pc.replace_substring(pc.utf8_normalize(text, "NFC"), "\u00a0", " ")
 
 
 def blank_as_null(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

@@ -157,12 +157,8 @@ class KeptModels:
             "Name the data folder with --data."
         )
 
-    @property
-    def has_this_python(self) -> bool:
-        return bool(self.manifest["versions"]["Python"] == environment([])["Python"])
-
-    def changed_versions(self) -> str:
+    def changed_versions(self) -> dict[str, str]:
+        """For Python and each library that differs here, both versions in words."""
         then = self.manifest["versions"]
         now = environment([name for name in then if name != "Python"])
-        changes = (f"{n} {v} (here: {now[n] or 'none'})" for n, v in then.items() if now[n] != v)
-        return ", ".join(changes)
+        return {n: f"{n} {v} (here: {now[n] or 'none'})" for n, v in then.items() if now[n] != v}

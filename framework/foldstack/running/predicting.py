@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from foldstack.api.columns import find_column, kind_of
 from foldstack.api.component import Array
-from foldstack.errors import InputError, RunError
+from foldstack.errors import DISK_FULL, InputError, RunError
 from foldstack.fitting.dispatch import Dispatcher, Tally
 from foldstack.outputs.submission import submission_table
 from foldstack.reading import ReadOptions
@@ -40,10 +40,11 @@ def predict_rows(
         if not store.has(key := kept.manifest["predictor"]):
             raise InputError(f"The models in {kept.root} are damaged. Run the recipe again.")
         store.careful = False
-        changes = kept.changed_versions()
+        changed = kept.changed_versions()
+        changes = ", ".join(changed.values())
         try:
             if changes:
-                migrate([key, *store.facts(key)["parts"]], store, kept.has_this_python)
+                migrate([key, *store.facts(key)["parts"]], store, changed)
             predictor = store.load(key)
             joined = [join.file for join in predictor.data.join if join.file not in options.tables]
             folder = options.data or kept.data_folder(joined)
@@ -51,6 +52,9 @@ def predict_rows(
         except InputError, MemoryError:
             raise
         except Exception as error:
+            if isinstance(error, OSError) and error.errno in DISK_FULL:
+                message = f"The disk of {Path(scratch).parent} is full. Free some, or set TMPDIR."
+                raise RunError(message) from None
             if changes:
                 raise RunError(
                     f"The models in {run_folder} do not load under these library versions. They "

@@ -10,8 +10,11 @@ import cloudpickle
 import xxhash
 from pydantic import BaseModel
 
-# What pydantic and abc keep on a class. Some of it changes with use.
-BOOKKEEPING = ("__pydantic_", "_abc_", "__signature__", "__dict__", "__weakref__", "model_fields")
+# What Python, pydantic and abc keep on a class. Some of it changes with use, or with its place.
+BOOKKEEPING = (
+    "__annotat", "__dict__", "__firstlineno__", "__signature__", "__weakref__", "__pydantic_",
+    "model_fields", "_abc_",
+)  # fmt: skip
 
 
 def is_live(cls: type) -> bool:
@@ -52,5 +55,7 @@ class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
         self.described.add(value)
         own = {k: v for k, v in vars(value).items() if not k.startswith(BOOKKEEPING)}
         if issubclass(value, BaseModel):
+            fields = value.model_fields.items()
+            own["fields"] = {n: (f.annotation, f.default, f.default_factory) for n, f in fields}
             own["private"] = [each.default for each in value.__private_attributes__.values()]
         return value.__qualname__, value.__bases__, own

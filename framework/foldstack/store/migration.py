@@ -3,7 +3,7 @@
 import io
 import pickle
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any
 
@@ -13,25 +13,28 @@ from foldstack.errors import RunError
 from foldstack.store.entries import Pickled, Store
 
 
-def migrate(keys: Iterable[str], store: Store, same_python: bool) -> None:
-    """Saves these entries of the store's fallback in the store itself, as it pickles them today."""
+def migrate(keys: Iterable[str], store: Store, changed: Collection[str]) -> None:
+    """Converts entries of the store's fallback into its own. `changed` names what differs now."""
     for key in keys:
         if (pickled := store.pickled(key)) is None:
             continue
         with warnings.catch_warnings(action="ignore"):  # Each library would name its version.
-            value = _Unpickler(pickled, same_python).load()
+            value = _Unpickler(pickled, changed).load()
         store.save(key, value, store.facts(key)["parts"])
 
 
 class _Unpickler(pickle.Unpickler):
-    def __init__(self, pickled: Pickled, same_python: bool) -> None:
+    def __init__(self, pickled: Pickled, changed: Collection[str]) -> None:
         super().__init__(io.BytesIO(pickled.raw), buffers=pickled.arrays)
-        self.same_python = same_python
+        self.changed = changed
 
     def find_class(self, module: str, name: str) -> Any:
-        if module.partition(".")[0] == "cloudpickle" and not self.same_python:
+        if module.partition(".")[0] == "cloudpickle" and "Python" in self.changed:
             # The code could crash, or compute something else.
             raise RunError("They hold a plugin's code, which only that version of Python can run.")
+        if module == "sklearn.calibration" and "sklearn" in self.changed:
+            # It would load, but 1.10 feeds its calibrators on another scale.
+            raise RunError("A calibrated classifier would give other probabilities.")
         if (module, name) == ("sklearn.tree._tree", "Tree"):
             return _tree
         found = super().find_class(module, name)

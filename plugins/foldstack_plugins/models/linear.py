@@ -32,16 +32,22 @@ class Logistic(ScikitModel):
 
         return LogisticRegression
 
+    def canonical(self, param: str) -> str:
+        return "C" if param == "alpha" else param
+
     def known_params(self, context: FitContext) -> Collection[str]:
         return {*super().known_params(context), "C", "penalty", "n_jobs"}
 
     def arguments(self, context: FitContext) -> dict[str, Any]:
         """Recipes use `C` and `penalty`, which scikit-learn now calls `alpha` and `l1_ratio`."""
         given = super().arguments(context)
-        if (inverse := given.pop("C", None)) is not None:
-            if "alpha" in given or not (isinstance(inverse, int | float) and inverse > 0):
+        given.pop("C", None)
+        if (inverse := self.params.get("C")) is not None:
+            if "alpha" in self.params or not (isinstance(inverse, int | float) and inverse > 0):
                 raise ValueError("C is 1 / alpha. Give only one of them, and a C above 0.")
             given["alpha"] = 1 / inverse
+        elif "alpha" in self.params:
+            given["alpha"] = self.params["alpha"]
         match given.pop("penalty", "elasticnet"):
             case None:
                 return given | {"alpha": 0}
