@@ -116,8 +116,6 @@ def wide(monkeypatch):
 
 
 def test_sorted_rows_keep_their_targets_and_weights(wide):
-    # With blanks, scikit-learn 1.6 leaves a few rows in shared leaves.
-    wide = replace(wide, X=np.nan_to_num(wide.X))
     full = models.ExtraTrees(params={"n_estimators": 2})
     assert_allclose(fit_predict(full, wide, context("regression"), wide.X), wide.y)
     stumps = models.ExtraTrees(params={"n_estimators": 2, "max_depth": 1})

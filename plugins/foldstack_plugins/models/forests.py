@@ -17,10 +17,10 @@ BATCH_ROWS = 300_000
 NODES_WORTH_PACKING = 2**12
 # From this many trees on, sorting the rows saves more than it costs.
 TREES_WORTH_SORTING = 20
-# A split reads one column at a time, which is faster by column while the cache holds the table.
+# While the cache holds the table, a split reads few columns faster by column, and many by row.
 CACHED_CELLS = 2**21
-# Beyond that size, sorting the rows pays if each split reads this many columns.
-COLUMNS_WORTH_SORTING = 64
+# Beyond that size, sorting the rows pays if each split reads many.
+MANY_COLUMNS = 64
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,10 @@ class Forest(ScikitEnsemble):
                 importance[:] += tree.compute_feature_importances()
                 trees.append(tree if tree.node_count < NODES_WORTH_PACKING else PackedTree.of(tree))
 
+        reads_many = _reads_many_columns(forest.max_features, train.X.shape[1])
         if train.X.size < CACHED_CELLS:
-            train = replace(train, X=np.asfortranarray(train.X))
-        elif wanted > 1 and _reads_many_columns(forest.max_features, train.X.shape[1]):
+            train = replace(train, X=np.asarray(train.X, order="C" if reads_many else "F"))
+        elif wanted > 1 and reads_many:
             grow(1, train)
             train = _sorted_by_leaf(train, forest.estimators_[0])
         while len(trees) < wanted:
@@ -93,7 +94,7 @@ class Forest(ScikitEnsemble):
 def _reads_many_columns(max_features: float | str | None, columns: int) -> bool:
     read = max_features or 1.0
     read = read * columns if isinstance(read, float) else read
-    return not isinstance(read, str) and read >= COLUMNS_WORTH_SORTING
+    return not isinstance(read, str) and read >= MANY_COLUMNS
 
 
 def _sorted_by_leaf(train: Sample, tree: Any) -> Sample:
