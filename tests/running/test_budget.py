@@ -52,6 +52,7 @@ def test_a_model_that_never_ends_is_left_out(tmp_path):
     run(save(tmp_path, competition(), values | {"models": {"ridge": "ridge"}}))
     answer = fresh_cli("run", save(tmp_path, None, values), "--time", 25, "--out", "out")
     assert answer.status == 0, answer.err
+    assert "Error" not in answer.err, "Fits that the clock ends are no failures."
     assert len(pd.read_csv("out/submission.csv")) == 60
     assert "endless" not in json.loads(Path("out/results.json").read_text())["models"]
 

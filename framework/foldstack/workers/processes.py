@@ -56,10 +56,12 @@ class ProcessWorkers(Workers):
             future = self._pool.submit(
                 _perform, task, self.store.root, self.store.fallback, threads
             )
-            # Shielded: loky fails when it is shut down with a cancelled future in its queue.
+            # Never cancelled: loky fails when it is shut down with a cancelled future in its queue.
+            # `shield` would log how the future ends, long after anyone cares.
             waiting = asyncio.wrap_future(future)
             waiting.add_done_callback(lambda done: done.cancelled() or done.exception())
-            return await asyncio.shield(waiting)
+            await asyncio.wait([waiting])
+            return waiting.result()
         except BrokenProcessPool as error:
             labels = "; ".join(dict.fromkeys(each.label for each in self._running))
             raise RunError(
