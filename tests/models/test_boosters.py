@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,16 @@ def stopped(model, task, train=None, valid=None, **changes):
     train, valid = train or sample(task), valid or sample(task, seed=1)
     fitted, curve = model.fit_until_stopped(train, valid, context(task, **changes))
     return fitted, curve, valid
+
+
+@pytest.mark.parametrize(
+    "params", [{}, {"linear_tree": True}, {"boosting": "dart"}, {"sigmoid": 1.23456789}]
+)
+def test_a_stored_lightgbm_predicts_as_the_fresh_one(params):
+    model, rows = quick(LightGBM, **params), sample("binary")
+    fresh = model.fit(rows, context("binary", categorical={3: LEVELS}))
+    stored = pickle.loads(pickle.dumps(fresh))
+    assert_array_equal(model.predict(stored, rows.X), model.predict(fresh, rows.X))
 
 
 @pytest.mark.parametrize(("model", "task"), BOOSTERS_AND_TASKS)

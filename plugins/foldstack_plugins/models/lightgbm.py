@@ -115,7 +115,17 @@ class LightGBM(NativeBooster):
         rounds = params.pop(self.tree_param)
         learned = dataset(train)
         watched = [dataset(watch.rows, learned)] if watch else []
-        model = lightgbm.train(params, learned, rounds, watched, callbacks=[after_round])
+        # The library would write the model as text and read it back, a tenth of a long fit's time.
+        # That text rounds a sigmoid, and a fresh model must predict as the stored one does.
+        as_it_is = "sigmoid" not in params
+        model = lightgbm.train(
+            params,
+            learned,
+            rounds,
+            watched,
+            callbacks=[after_round],
+            keep_training_booster=as_it_is,
+        )
         return Boosted(model, context, trees_after)
 
     def output(self, fitted: Boosted, X: Any, count: int | None, raw: bool) -> Array:
