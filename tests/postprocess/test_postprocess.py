@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn import metrics as sk
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LinearRegression
@@ -68,7 +68,7 @@ def test_clip_refuses_bounds_that_make_no_sense():
         process(Clip(low=2), *binary(10))
 
 
-@pytest.mark.parametrize("method", ["sigmoid", "isotonic"])
+@pytest.mark.parametrize("method", ["sigmoid", "isotonic", "auto"])
 def test_calibration_recovers_the_true_probabilities(method):
     shares, target = binary()
     bold = shares**3 / (shares**3 + 4 * (1 - shares) ** 3)
@@ -86,6 +86,41 @@ def test_both_is_the_mean_of_the_two_calibrations():
         for method in ("sigmoid", "isotonic", "both")
     )
     assert both == pytest.approx((sigmoid + isotonic) / 2)
+
+
+@pytest.mark.parametrize("draw", [binary, multiclass])
+def test_auto_leaves_true_probabilities_alone(draw):
+    shares, target = draw()
+    assert (process(Calibrate(method="auto"), shares, target) == shares).all()
+
+
+def test_auto_straightens_a_bend_that_no_sigmoid_can():
+    shares, target = binary()
+    bent = expit(np.where(shares < 0.5, 3, 0.3) * logit(shares))
+    sigmoid, isotonic, auto = (
+        process(Calibrate(method=method), bent, target)
+        for method in ("sigmoid", "isotonic", "auto")
+    )
+    assert np.abs(auto - shares).mean() < np.abs(sigmoid - shares).mean() / 3
+    assert (np.diff(auto[np.argsort(bent[:, 0]), 0]) >= 0).all()
+    assert len(np.unique(auto)) > 10 * len(np.unique(isotonic))
+
+    # Rows of no weight move nothing, whatever they say.
+    padded = Target(np.r_[target.values, np.ones(5000)], "binary", target.classes)
+    padded = replace(padded, weights=np.repeat([7.0, 0], 5000))
+    same = process(Calibrate(method="auto"), np.r_[bent, bent / 100], padded, new=bent)
+    assert same == pytest.approx(auto)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rows", [2, 7, 400])
+@pytest.mark.parametrize("cut", [0, 0.5], ids=["one class", "separable"])
+def test_auto_does_no_harm_to_few_or_easy_rows(rows, cut):
+    shares = np.linspace(0.2, 0.8, rows)[:, None]
+    target = Target((shares[:, 0] > cut) * 1.0, "binary", ("no", "yes"))
+    calibrated = process(Calibrate(method="auto"), shares, target)
+    assert calibrated.min() >= 0 and calibrated.max() <= 1
+    assert metrics.LogLoss().score(target, calibrated) <= metrics.LogLoss().score(target, shares)
 
 
 def test_isotonic_is_that_of_scikit_learn_short_of_certainty():

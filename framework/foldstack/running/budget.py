@@ -24,7 +24,7 @@ from foldstack.stacking.combination import Batch, Combination
 from foldstack.stacking.nesting import needs_nesting
 from foldstack.workers.pool import turn
 
-FEW_ROWS_SCORED = 1000
+FEW_ROWS_SCORED = 500
 EXIT_SECONDS = 0.5
 SAFETY = 1.25
 GLANCE_SECONDS = 0.25

@@ -34,7 +34,6 @@ from foldstack.tables.frames import stacked, take
 from foldstack.tables.layout import lay_out
 
 PROFILED_ROWS = 100_000
-FEWEST_ROWS_TO_CALIBRATE = 1000
 THRESHOLD_METRICS = ("f1", "macro_f1", "mcc", "balanced_accuracy", "qwk")
 
 
@@ -112,10 +111,9 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
     if decider := _decider(recipe):
         yield "\n# The metric scores labels, so where to cut between them is fitted too."
         yield f"postprocess: [{decider}]"
-    elif recipe.metric.name == "log_loss" and len(frame) >= FEWEST_ROWS_TO_CALIBRATE:
-        yield "\n# A mean of probabilities tends to be too timid."
-        how = "{use: calibrate, method: both}" if recipe.task == "binary" else "calibrate"
-        yield f"postprocess: [{how}]"
+    elif recipe.metric.name == "log_loss":
+        yield "\n# A mean of probabilities can be too timid. If it clearly is, this corrects it."
+        yield "postprocess: [{use: calibrate, method: auto}]"
 
 
 def _check(recipe: Recipe, dataset: Dataset) -> None:

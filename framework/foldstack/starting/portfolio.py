@@ -70,16 +70,16 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
         "linear": linear("smooth", 3),
         "straight": linear("straight", 1) if "straight" in sets else None,
         "other_penalty": other_penalty if small and not regression else None,
-        "svm": entry("svm", "smooth", gamma=round(0.25 / found.width, 5)) if small else None,
         "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
-        "catboost_on_forest": second_level if "forested" in sets else None,
-        "on_linear": on_linear | {"boost_from": base},
         "on_log": on_log if found.skewed_target else None,
-        "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
-        "catboost": entry("catboost", "encoded", learning_rate=2 * pace, **_catboost(found)),
         "on_values": lightgbm("valued", 16, 0.5) if "valued" in sets else None,
+        "catboost": entry("catboost", "encoded", learning_rate=2 * pace, **_catboost(found)),
         "on_pairs": lightgbm("paired", 16, 0.2, max_bin=63) if "paired" in sets else None,
         "few_columns": lightgbm("", 16, 0.25, lambda_l2=3),
+        "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
+        "on_linear": on_linear | {"boost_from": base},
+        "svm": entry("svm", "smooth", gamma=round(0.25 / found.width, 5)) if small else None,
+        "catboost_on_forest": second_level if "forested" in sets else None,
         "network": None if large else entry("mlp", "smooth", **network, early_stopping=stops),
         "forest": entry("extra_trees", "ranked", **forest),
     }
@@ -87,7 +87,9 @@ def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str
     early += ["on_log", "linear_leaves"] if squared else []
     if many_classes and small:  # A booster grows a tree for each class, and these cost no more.
         early = ["linear", "other_penalty", "svm", "network", "forest"]
-    late = ["catboost_on_forest", "catboost"] if task == "multiclass" else []
+    elif found.rows < TINY_ROWS:  # An SVM's time grows with the square of the rows.
+        early += ["linear", "svm"]
+    late = ["catboost", "catboost_on_forest"] if task == "multiclass" else []
     order = sorted(chosen, key=lambda name: (name in late) - (name in early))
     return {name: model for name in order if (model := chosen[name])}
 
