@@ -64,6 +64,7 @@ def main(seconds: str, scorer: str, *folders: str) -> None:
     if ratios:
         wins = sum(ratio < 1 for ratio in ratios)
         print(f"Mean error ratio {geometric_mean(ratios):.3f}; lower on {wins} of {len(ratios)}.")
+    if honesty:
         print(f"Mean of headline error over test error: {geometric_mean(honesty):.3f}.")
 
 
