@@ -119,3 +119,20 @@ def test_ctrl_c_in_the_middle_of_handing_out_cores(caplog):
     finally:
         signal.signal(signal.SIGINT, before)
     assert not caplog.records
+
+
+def test_a_failure_while_stopping_after_ctrl_c_is_not_logged(caplog):
+    async def work():
+        signal.raise_signal(signal.SIGINT)
+        try:
+            await asyncio.sleep(5)
+        finally:
+            raise OSError("The pool has gone.")
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            finish(work())
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert not caplog.records

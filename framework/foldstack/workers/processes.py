@@ -14,6 +14,7 @@ from foldstack.errors import RunError
 from foldstack.store.entries import Store
 from foldstack.workers.pool import Workers, perform, preload
 from foldstack.workers.task import Task
+from foldstack.workers.waiting import outlasting
 
 THREAD_SETTINGS = (
     "OMP_NUM_THREADS",
@@ -57,11 +58,7 @@ class ProcessWorkers(Workers):
                 _perform, task, self.store.root, self.store.fallback, threads
             )
             # Never cancelled: loky fails when it is shut down with a cancelled future in its queue.
-            # `shield` would log how the future ends, long after anyone cares.
-            waiting = asyncio.wrap_future(future)
-            waiting.add_done_callback(lambda done: done.cancelled() or done.exception())
-            await asyncio.wait([waiting])
-            return waiting.result()
+            return await outlasting(asyncio.wrap_future(future))
         except BrokenProcessPool as error:
             labels = "; ".join(dict.fromkeys(each.label for each in self._running))
             raise RunError(

@@ -16,6 +16,16 @@ async def all_of[T](pieces: Iterable[Awaitable[T]]) -> list[T]:
             piece.cancel()
 
 
+async def outlasting[T](future: asyncio.Future[T]) -> T:
+    """Its result. Cancelling the wait leaves it running.
+
+    `asyncio.shield` would log how it ends, long after anyone cares.
+    """
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    await asyncio.wait([future])
+    return future.result()
+
+
 def finish[T](work: Coroutine[Any, Any, T]) -> T:
     """Run to the end, also in a notebook, whose own event loop is busy running the cell."""
     try:
@@ -31,7 +41,7 @@ async def _interruptible[T](work: Coroutine[Any, Any, T]) -> T:
     """Ctrl-C cancels amid any line of code. This passes that on between two steps of the loop."""
     task = asyncio.ensure_future(work)
     try:
-        return await asyncio.shield(task)
+        return await outlasting(task)
     finally:
         task.cancel()
 
