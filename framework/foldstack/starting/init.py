@@ -22,10 +22,10 @@ from foldstack.registry import Registry
 from foldstack.running.checks import check_target
 from foldstack.running.options import Options
 from foldstack.running.run import check_recipe
-from foldstack.starting import portfolio
 from foldstack.starting.columns import is_skewed, profile
 from foldstack.starting.features import feature_sets
 from foldstack.starting.folds import choose_folds
+from foldstack.starting.portfolio import Portfolio, refitting
 from foldstack.starting.survey import Hints, Survey, survey
 from foldstack.starting.totals import add_totals
 from foldstack.store.entries import Store
@@ -102,10 +102,10 @@ def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
         yield f"  {name}:"
         yield from _entries(steps, "- ", "    ")
     yield "\n# Under --time these run in order. Spare time goes to variants of the best."
-    reason, refit = portfolio.refitting(columns, in_time="time" in cv)
+    reason, refit = refitting(columns, in_time="time" in cv)
     yield from [f"# {reason}"] * bool(refit)
     yield "models:"
-    models = portfolio.models(columns, recipe.task, outputs, recipe.metric.name, list(sets))
+    models = Portfolio(columns, recipe.task, outputs, recipe.metric.name, list(sets)).models()
     for name, model in models.items():
         yield from _entries([("", model | refit)], f"{name}: ", "  ")
     if decider := _decider(recipe):

@@ -1,5 +1,6 @@
 """The models of a first recipe, ordered by what each gains per second."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from foldstack.api.component import Task
@@ -12,86 +13,7 @@ ABSOLUTE = {"lightgbm": {"objective": "l1"}, "catboost": {"loss_function": "MAE"
 LOSSES = {"mae": ABSOLUTE, "median_error": ABSOLUTE, "mape": {"lightgbm": {"objective": "mape"}}}
 PENALTIES = [0.001, 0.01, 0.1, 1, 3, 10, 30, 100, 300, 1000, 10_000]
 
-Entries = dict[str, dict[str, Any]]
-
-
-def models(found: Profile, task: Task, outputs: int, metric: str, sets: list[str]) -> Entries:
-    small, large = found.rows < SMALL_ROWS, found.rows > LARGE_ROWS
-    crossed, many_classes = "crossed" in sets, outputs >= MANY_CLASSES
-    # More rows can bear more trees than there is time to predict with, so each must do more.
-    medium = found.rows > MEDIUM_ROWS and not crossed
-    pace = 0.1 if medium or large or many_classes else 0.03 if small else 0.06
-    growth, leaf = 4 if large else 2 if medium else 1, 5 if small else 20
-
-    def entry(use: str, features: str, **params: Any) -> dict[str, Any]:
-        own = {"features": features} if features in sets else {}
-        return {"use": use, **own, "params": LOSSES.get(metric, {}).get(use, {}) | params}
-
-    def lightgbm(features: str, leaves: int, columns: float, **params: Any) -> dict[str, Any]:
-        shape = {"num_leaves": leaves * growth, "feature_fraction": columns, "min_data": leaf}
-        # A leaf that holds a rare class can otherwise overshoot until the fit diverges.
-        shape |= {} if task == "regression" else {"max_delta_step": 2}
-        return entry("lightgbm", features, **({"learning_rate": pace} | shape | params))
-
-    def linear(features: str, penalty: float) -> dict[str, Any]:
-        if task != "regression":
-            return entry("logistic", features, C=round(1 / penalty, 2), max_iter=300)
-        if not small:
-            return entry("ridge", features, alpha=3 * penalty)
-        ridge = {"use": "estimator", "class": "sklearn.linear_model.RidgeCV"}
-        return ridge | entry("estimator", features, alphas=PENALTIES)
-
-    # Where there is little noise, an absolute loss can take more trees than there is time for.
-    squared = {"objective": "l2"} if metric in LOSSES else {}
-    hasty = {"learning_rate": 2 * pace} if medium or large else {}
-    on_crosses = {"learning_rate": pace / 2, "max_bin": 63}
-    crossing = {
-        "crossed": lightgbm("crossed", 31, 0.2, **on_crosses),
-        "crossed_linear": linear("crossed", 100),
-        "crossed_random": lightgbm("crossed", 31, 0.2, **on_crosses, extra_trees=True),
-        "crossed_forest": entry("extra_trees", "crossed", min_samples_leaf=3, max_features=0.1),
-    }
-    regression, base = task == "regression", "straight" if "straight" in sets else "linear"
-    other_penalty = linear("smooth", 100 if found.width > found.rows / 4 else 0.1)
-    # Target means take a column for each class, which each class's tree then has to read.
-    quick = lightgbm("" if many_classes else "encoded", 16, 0.9, **hasty)
-    on_linear = lightgbm("encoded", 16, 0.9, **squared, **hasty)
-    on_log = lightgbm("encoded", 16, 0.5, **squared) | {"target_transform": "log1p"}
-    stops = found.rows >= FEWEST_ROWS_TO_STOP_A_NETWORK
-    network = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}
-    sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
-    forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
-    shallow = {"learning_rate": 0.08, "depth": 4, "border_count": 64}
-    second_level = entry("catboost", "forested", **shallow)
-    chosen = {
-        "quick": quick if hasty and not regression else None,
-        **(crossing if crossed else {}),
-        "lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8),
-        "linear": linear("smooth", 3),
-        "straight": linear("straight", 1) if "straight" in sets else None,
-        "other_penalty": other_penalty if small and not regression else None,
-        "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
-        "on_log": on_log if found.skewed_target else None,
-        "on_values": lightgbm("valued", 16, 0.5) if "valued" in sets else None,
-        "catboost": entry("catboost", "encoded", learning_rate=2 * pace, **_catboost(found)),
-        "on_pairs": lightgbm("paired", 16, 0.2, max_bin=63) if "paired" in sets else None,
-        "few_columns": lightgbm("", 16, 0.25, lambda_l2=3),
-        "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
-        "on_linear": on_linear | {"boost_from": base},
-        "svm": entry("svm", "smooth", gamma=round(0.25 / found.width, 5)) if small else None,
-        "catboost_on_forest": second_level if "forested" in sets else None,
-        "network": None if large else entry("mlp", "smooth", **network, early_stopping=stops),
-        "forest": entry("extra_trees", "ranked", **forest),
-    }
-    early = [base, "on_linear"] if regression and not crossed else []
-    early += ["on_log", "linear_leaves"] if squared else []
-    if many_classes and small:  # A booster grows a tree for each class, and these cost no more.
-        early = ["linear", "other_penalty", "svm", "network", "forest"]
-    elif found.rows < TINY_ROWS:  # An SVM's time grows with the square of the rows.
-        early += ["linear", "svm"]
-    late = ["catboost", "catboost_on_forest"] if task == "multiclass" else []
-    order = sorted(chosen, key=lambda name: (name in late) - (name in early))
-    return {name: model for name in order if (model := chosen[name])}
+Entry = dict[str, Any]
 
 
 def refitting(found: Profile, in_time: bool) -> Explained:
@@ -101,8 +23,135 @@ def refitting(found: Profile, in_time: bool) -> Explained:
     return reason, {"refit": "half"} if found.rows <= MEDIUM_ROWS else {}
 
 
-def _catboost(found: Profile) -> dict[str, Any]:
-    """On few rows its time goes to columns times borders times leaves, whatever the rows."""
-    columns = {"rsm": min(0.3, round(40 / found.width, 3)) if found.width > 15 else 0.6}
-    borders = {"border_count": 64} if found.rows < SMALL_ROWS else {}
-    return columns | borders | ({"depth": 4} if found.rows < TINY_ROWS else {})
+@dataclass(frozen=True)
+class Portfolio:
+    found: Profile
+    task: Task
+    outputs: int
+    metric: str
+    sets: list[str]
+
+    def models(self) -> dict[str, Entry]:
+        members, first = self._members(), self._first()
+        last = ["catboost", "catboost_on_forest"] if self.task == "multiclass" else []
+        order = sorted(members, key=lambda name: (name in last) - (name in first))
+        return {name: model for name in order if (model := members[name])}
+
+    def _members(self) -> dict[str, Entry | None]:
+        """In the usual order. None stands for a model that this table does not call for."""
+        found, sets, lightgbm, linear = self.found, self.sets, self._lightgbm, self._linear
+        classes = self.task != "regression"
+        # Where there is little noise, an absolute loss can take more trees than there is time for.
+        squared = {"objective": "l2"} if self.metric in LOSSES else {}
+        hasty = {"learning_rate": 2 * self._pace} if self._growth > 1 else {}
+        # Target means take a column for each class, which each class's tree then has to read.
+        quick = lightgbm("" if self.outputs >= MANY_CLASSES else "encoded", 16, 0.9, **hasty)
+        other_penalty = linear("smooth", 100 if found.width > found.rows / 4 else 0.1)
+        on_log = lightgbm("encoded", 16, 0.5, **squared) | {"target_transform": "log1p"}
+        on_linear = lightgbm("encoded", 16, 0.9, **squared, **hasty) | {"boost_from": self._line}
+        sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
+        svm = self._entry("svm", "smooth", gamma=round(0.25 / found.width, 5))
+        shallow = self._entry("catboost", "forested", learning_rate=0.08, depth=4, border_count=64)
+        forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
+        return {
+            "quick": quick if hasty and classes else None,
+            **(self._on_crosses() if "crossed" in sets else {}),
+            "lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8),
+            "linear": linear("smooth", 3),
+            "straight": linear("straight", 1) if "straight" in sets else None,
+            "other_penalty": other_penalty if self._is_small and classes else None,
+            "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
+            "on_log": on_log if found.skewed_target else None,
+            "on_values": lightgbm("valued", 16, 0.5) if "valued" in sets else None,
+            "catboost": self._catboost(),
+            "on_pairs": lightgbm("paired", 16, 0.2, max_bin=63) if "paired" in sets else None,
+            "few_columns": lightgbm("", 16, 0.25, lambda_l2=3),
+            "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
+            "on_linear": on_linear,
+            "svm": svm if self._is_small else None,
+            "catboost_on_forest": shallow if "forested" in sets else None,
+            "network": self._network() if found.rows <= LARGE_ROWS else None,
+            "forest": self._entry("extra_trees", "ranked", **forest),
+        }
+
+    def _first(self) -> list[str]:
+        """Those that on this table gain more per second than their usual place suggests."""
+        if self.outputs >= MANY_CLASSES and self._is_small:
+            # A booster grows a tree for each class, and these cost no more.
+            return ["linear", "other_penalty", "svm", "network", "forest"]
+        first = []
+        if self.task == "regression" and "crossed" not in self.sets:
+            first += [self._line, "on_linear"]
+        if self.metric in LOSSES:
+            first += ["on_log", "linear_leaves"]
+        if self.found.rows < TINY_ROWS:  # An SVM's time grows with the square of the rows.
+            first += ["linear", "svm"]
+        return first
+
+    @property
+    def _is_small(self) -> bool:
+        return self.found.rows < SMALL_ROWS
+
+    @property
+    def _line(self) -> str:
+        return "straight" if "straight" in self.sets else "linear"
+
+    @property
+    def _growth(self) -> int:
+        """More rows can bear more trees than there is time to predict with, so each does more."""
+        if self.found.rows > LARGE_ROWS:
+            return 4
+        return 2 if self.found.rows > MEDIUM_ROWS and "crossed" not in self.sets else 1
+
+    @property
+    def _pace(self) -> float:
+        if self._growth > 1 or self.outputs >= MANY_CLASSES:
+            return 0.1
+        return 0.03 if self._is_small else 0.06
+
+    def _entry(self, use: str, features: str, **params: Any) -> Entry:
+        own = {"features": features} if features in self.sets else {}
+        return {"use": use, **own, "params": LOSSES.get(self.metric, {}).get(use, {}) | params}
+
+    def _lightgbm(self, features: str, leaves: int, columns: float, **params: Any) -> Entry:
+        usual = {
+            "learning_rate": self._pace,
+            "num_leaves": leaves * self._growth,
+            "feature_fraction": columns,
+            "min_data": 5 if self._is_small else 20,
+        }
+        # A leaf that holds a rare class can otherwise overshoot until the fit diverges.
+        usual |= {} if self.task == "regression" else {"max_delta_step": 2}
+        return self._entry("lightgbm", features, **(usual | params))
+
+    def _catboost(self) -> Entry:
+        """On few rows its time goes to columns times borders times leaves, whatever the rows."""
+        width = self.found.width
+        params = {"learning_rate": 2 * self._pace}
+        params["rsm"] = min(0.3, round(40 / width, 3)) if width > 15 else 0.6
+        params |= {"border_count": 64} if self._is_small else {}
+        params |= {"depth": 4} if self.found.rows < TINY_ROWS else {}
+        return self._entry("catboost", "encoded", **params)
+
+    def _linear(self, features: str, penalty: float) -> Entry:
+        if self.task != "regression":
+            return self._entry("logistic", features, C=round(1 / penalty, 2), max_iter=300)
+        if not self._is_small:
+            return self._entry("ridge", features, alpha=3 * penalty)
+        ridge = {"use": "estimator", "class": "sklearn.linear_model.RidgeCV"}
+        return ridge | self._entry("estimator", features, alphas=PENALTIES)
+
+    def _network(self) -> Entry:
+        params = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}
+        stops = self.found.rows >= FEWEST_ROWS_TO_STOP_A_NETWORK
+        return self._entry("mlp", "smooth", **params, early_stopping=stops)
+
+    def _on_crosses(self) -> dict[str, Entry]:
+        slow = {"learning_rate": self._pace / 2, "max_bin": 63}
+        forest = self._entry("extra_trees", "crossed", min_samples_leaf=3, max_features=0.1)
+        return {
+            "crossed": self._lightgbm("crossed", 31, 0.2, **slow),
+            "crossed_linear": self._linear("crossed", 100),
+            "crossed_random": self._lightgbm("crossed", 31, 0.2, **slow, extra_trees=True),
+            "crossed_forest": forest,
+        }
