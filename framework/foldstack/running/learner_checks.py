@@ -29,6 +29,10 @@ class ModelCheck(Task):
     def label(self) -> str:
         return f'the check of model "{self.model.name}"'
 
+    @property
+    def needs_gpu(self) -> bool:
+        return self.context.device == "cuda"
+
     def reads(self) -> Iterable[str]:
         return ()
 
