@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 from foldstack.api import InputError, StackContext, Target
 from foldstack_plugins import metrics
-from foldstack_plugins.postprocess import Calibrate, Clip, CutPoints, Threshold
+from foldstack_plugins.postprocess import Balance, Calibrate, Clip, CutPoints, Threshold
 
 WINE = Path(__file__).parents[3] / "shared/competitions/wine/train.csv"
 
@@ -210,3 +210,24 @@ def test_cross_fitted_cut_points_beat_rounding_on_wine(task):
         decided[valid] = process(CutPoints(), *rows, metrics.Qwk(), new=predicted[valid])
     assert np.isin(decided, labels if task == "regression" else [0, 1]).all()
     assert metrics.Qwk().score(target, decided) > metrics.Qwk().score(target, predicted)
+
+
+def test_balance_divides_by_the_shares_as_far_as_the_metric_gains():
+    random = np.random.default_rng(0)
+    logits = random.normal(size=(20_000, 3)) + np.array([2.5, 0, -1])
+    shares, codes = softmax(logits, axis=1), (logits + random.gumbel(size=logits.shape)).argmax(1)
+    target = Target(codes * 1.0, "multiclass", tuple("abc"))
+    evened = (shares / np.bincount(codes)).argmax(axis=1)
+    assert (process(Balance(strength=1), shares, target) == np.eye(3)[evened]).all()
+    for metric, oracle, best in (
+        (metrics.BalancedAccuracy(), sk.balanced_accuracy_score, evened),
+        (metrics.Accuracy(), sk.accuracy_score, shares.argmax(axis=1)),
+    ):
+        said = process(Balance(), shares, target, metric).argmax(axis=1)
+        assert oracle(codes, said) >= oracle(codes, best)
+
+
+def test_balance_does_not_give_every_row_a_class_that_it_never_saw():
+    shares, target = multiclass()
+    said = process(Balance(strength=1), shares, replace(target, values=target.values % 2))
+    assert said[:, 2].mean() < 0.5

@@ -85,7 +85,10 @@ def test_conditions_and_class_weight():
         for params, score in ((trial["params"], trial["score"]) for trial in trials):
             assert ("C" in params) == params["fit_intercept"]
             weights = params["class_weight"] and {0: 1, 1: 5}
-            model = LogisticRegression(**params | {"class_weight": weights})
+            penalty = {"alpha": 1 / params["C"]} if "C" in params else {}
+            model = LogisticRegression(
+                class_weight=weights, fit_intercept=params["fit_intercept"], **penalty
+            )
             pipeline = make_pipeline(StandardScaler(), model)
             expected = log_loss(*by_hand(pipeline, "binary", "predict_proba"))
             assert score == pytest.approx(expected, rel=1e-3)

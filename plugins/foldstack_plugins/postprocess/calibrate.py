@@ -52,7 +52,7 @@ class Calibrate(PostProcessor):
 
     def _best_supported(self, predicted: Array, target: Target, context: StackContext) -> State:
         sigmoid = Calibrate(method="sigmoid").fit(predicted, target, context)
-        choices: list[tuple[State, int]] = [(None, 0), (sigmoid, max(2, target.outputs))]
+        choices: list[tuple[State, int]] = [(None, 0), (sigmoid, len(target.classes))]
         if target.task == "binary" and (curve := _smooth_curve(predicted, target)):
             choices.append(([curve], KNOTS))
 
@@ -78,7 +78,8 @@ def _smooth_curve(predicted: Array, target: Target) -> Curve | None:
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import SplineTransformer
 
-    counted = row_weights(target) > 0
+    weights = row_weights(target)
+    counted = weights > 0
     logits, target = Probabilities.to_logits(predicted[counted]), target.take(counted)
     knots = np.unique(np.quantile(logits, np.linspace(0, 1, KNOTS)))
     if len(knots) < KNOTS or len(np.unique(target.codes)) < 2:
@@ -89,8 +90,7 @@ def _smooth_curve(predicted: Array, target: Target) -> Curve | None:
         # At this size the line escapes the penalty, which so pulls only the bends straight.
         return np.hstack([10 * values, spline.transform(values)])
 
-    weights = row_weights(target)
-    weights = weights * effective_rows(target) / weights.sum()
+    weights = weights[counted] * effective_rows(target) / weights.sum()
     fitted = LogisticRegression(alpha=0.5, solver="newton-cholesky")
     fitted.fit(basis(logits), target.codes, weights)
     points = np.linspace(knots[0], knots[-1], CURVE_POINTS)[:, None]
