@@ -3,7 +3,7 @@
 import math
 
 from foldstack.api.component import Task
-from foldstack.starting.columns import Explained, Profile
+from foldstack.starting.profile import Explained, Profile
 
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
 MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
@@ -38,7 +38,7 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
         if task == "regression":
             sets["straight"] = [*again, ("Without its skew, a line would bend.", bound)]
     is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
-    if is_narrow and is_small:
+    if is_narrow and is_small and (found.numbers or found.categories):
         why = "A second level: it corrects a forest's cross-fitted predictions."
         # Codes are encoded after the forest has seen them. It sees nothing made from the target.
         plain = list(found.quantities)
@@ -48,7 +48,7 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
     # Each set repeats the common steps that read the target, and those on prose are slow.
     for name, own in {"valued": _values(found, outputs), "paired": _pairs(found)}.items():
         sets[name] = [own, *again] if own and not (crossing or found.prose) else []
-    return {name: steps for name, steps in sets.items() if steps}
+    return {name: found.named_apart(steps) for name, steps in sets.items() if steps}
 
 
 def _values(found: Profile, outputs: int) -> Explained | None:

@@ -23,9 +23,11 @@ from foldstack.running.checks import check_target
 from foldstack.running.options import Options
 from foldstack.running.run import check_recipe
 from foldstack.starting.columns import is_skewed, profile
+from foldstack.starting.deciding import postprocessing
 from foldstack.starting.features import feature_sets
 from foldstack.starting.folds import choose_folds
 from foldstack.starting.portfolio import Portfolio, refitting
+from foldstack.starting.profile import Profile
 from foldstack.starting.survey import Hints, Survey, survey
 from foldstack.starting.totals import add_totals
 from foldstack.store.entries import Store
@@ -34,7 +36,6 @@ from foldstack.tables.frames import stacked, take
 from foldstack.tables.layout import lay_out
 
 PROFILED_ROWS = 100_000
-THRESHOLD_METRICS = ("f1", "macro_f1", "mcc", "balanced_accuracy", "qwk")
 
 
 def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str]:
@@ -44,13 +45,15 @@ def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str
     with tempfile.TemporaryDirectory(prefix="foldstack-") as scratch:
         found = survey(folder, hints, registry, Store(Path(scratch)))
         with RecipeSource(found.values, str(folder)).explaining():
-            text = "\n".join(_lines(found, registry, seen_from(out.parent, folder))) + "\n"
+            draft = _Draft(found, registry)
+            text = "\n".join(draft.lines(seen_from(out.parent, folder))) + "\n"
         _write(text.encode(), out, force)
         try:
             check_recipe(RecipeSource.read(out), Options(cache=Path(scratch), jobs=1))
         except InputError as error:
             raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
-    return [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
+    guesses = [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
+    return [*guesses, f"cv: {_flow(draft.folds.cv)}. {draft.folds.reason}"]
 
 
 def _write(recipe: bytes, out: Path, force: bool) -> None:
@@ -60,60 +63,66 @@ def _write(recipe: bytes, out: Path, force: bool) -> None:
         draft.write_bytes(recipe)
 
 
-def _lines(found: Survey, registry: Registry, folder: str) -> Iterator[str]:
-    values = found.values
-    recipe = validate_part(Recipe, {**values, "cv": "kfold", "models": {"any": "ridge"}}, registry)
-    dataset = load_dataset(recipe, found.sources)
-    _check(recipe, dataset)
-    assert isinstance(recipe.cv, Splitter)
-    scope, train = scope_of(recipe, recipe.cv, dataset), dataset.train
-    frame = train.frame[[*scope.features, *filter(None, [scope.id_name])]]
-    test = None
-    if dataset.test:
-        chunks = dataset.test.rows.some_chunks()
-        test = stacked([chunk.load(found.sources.store) for chunk in chunks])
-    rows = np.random.default_rng(0).permutation(len(frame))[:PROFILED_ROWS]
-    truth = train.target.take(rows).matrix[:, :20]
-    truth = pd.DataFrame(truth).rank().to_numpy() if recipe.task == "regression" else truth
-    columns = profile(some := take(frame, np.sort(rows)), scope.id_name, truth[np.argsort(rows)])
-    add_totals(some, columns)
-    columns.rows = len(frame)
-    columns.skewed_target = is_skewed(train.target) and recipe.metric.scale() is None
-    sets = feature_sets(columns, recipe.task, outputs := train.target.outputs)
+class _Draft:
+    def __init__(self, found: Survey, registry: Registry) -> None:
+        values = {**found.values, "cv": "kfold", "models": {"any": "ridge"}}
+        self.found, self.recipe = found, validate_part(Recipe, values, registry)
+        self.dataset = dataset = load_dataset(self.recipe, found.sources)
+        _check(self.recipe, dataset)
+        assert isinstance(self.recipe.cv, Splitter)
+        self.scope = scope = scope_of(self.recipe, self.recipe.cv, dataset)
+        self.frame = dataset.train.frame[[*scope.features, *filter(None, [scope.id_name])]]
+        chunks = dataset.test.rows.some_chunks() if dataset.test else []
+        test = stacked([chunk.load(found.sources.store) for chunk in chunks]) if chunks else None
+        self.folds = choose_folds(self.frame, test, scope.id_name, self.recipe.task)
 
-    id_name = dataset.test.id_name if dataset.test else dataset.id_name
-    head = {key: values[key] for key in ("task", "target", "metric")} | (
-        {"id": id_name} if id_name else {}
-    )
-    head["data"] = {"folder": folder, **values["data"]}
-    head |= {"submission": values["submission"]} if "submission" in values else {}
-    for key, value in head.items():
-        yield from _entries([(found.guesses.get(key, ""), value)], f"{key}: ")
-    yield from (f"# {' '.join(note.split())}" for note in scope.notes)
-    yield ""
-    reason, cv = choose_folds(frame, test, scope.id_name, recipe.task)
-    yield from _entries([(reason, cv)], "cv: ")
-    if columns.steps:
-        yield "\nfeatures:"
-        yield from _entries(columns.steps, "- ", "  ")
-    if sets:
-        yield "\nfeature_sets:"
-    for name, steps in sets.items():
-        yield f"  {name}:"
-        yield from _entries(steps, "- ", "    ")
-    yield "\n# Under --time these run in order. Spare time goes to variants of the best."
-    reason, refit = refitting(columns, in_time="time" in cv)
-    yield from [f"# {reason}"] * bool(refit)
-    yield "models:"
-    models = Portfolio(columns, recipe.task, outputs, recipe.metric.name, list(sets)).models()
-    for name, model in models.items():
-        yield from _entries([("", model | refit)], f"{name}: ", "  ")
-    if decider := _decider(recipe):
-        yield "\n# The metric scores labels, so where to cut between them is fitted too."
-        yield f"postprocess: [{decider}]"
-    elif recipe.metric.name == "log_loss":
-        yield "\n# A mean of probabilities can be too timid. If it clearly is, this corrects it."
-        yield "postprocess: [{use: calibrate, method: auto}]"
+    def lines(self, folder: str) -> Iterator[str]:
+        recipe, columns, outputs = self.recipe, self._profile(), self.dataset.train.target.outputs
+        sets = feature_sets(columns, recipe.task, outputs)
+        yield from self._head(folder)
+        yield ""
+        yield from _entries([(self.folds.reason, self.folds.cv)], "cv: ")
+        if columns.steps:
+            yield "\nfeatures:"
+            yield from _entries(columns.steps, "- ", "  ")
+        if sets:
+            yield "\nfeature_sets:"
+        for name, steps in sets.items():
+            yield f"  {name}:"
+            yield from _entries(steps, "- ", "    ")
+        yield "\n# Under --time these run in order. Spare time goes to variants of the best."
+        reason, refit = refitting(columns, in_time="time" in self.folds.cv)
+        yield from [f"# {reason}"] * bool(refit)
+        yield "models:"
+        models = Portfolio(columns, recipe.task, outputs, recipe.metric.name, list(sets)).models()
+        for name, model in models.items():
+            yield from _entries([("", model | refit)], f"{name}: ", "  ")
+        if last := postprocessing(recipe):
+            reason, step = last
+            yield ""
+            yield from _entries([(reason, [step])], "postprocess: ")
+
+    def _head(self, folder: str) -> Iterator[str]:
+        values, dataset = self.found.values, self.dataset
+        id_name = dataset.test.id_name if dataset.test else dataset.id_name
+        head = {key: values[key] for key in ("task", "target", "metric")}
+        head |= {"id": id_name} if id_name else {}
+        head["data"] = {"folder": folder, **values["data"]}
+        head["data"] |= {"where": self.folds.where} if self.folds.where else {}
+        head |= {"submission": values["submission"]} if "submission" in values else {}
+        for key, value in head.items():
+            yield from _entries([(self.found.guesses.get(key, ""), value)], f"{key}: ")
+        yield from (f"# {' '.join(note.split())}" for note in self.scope.notes)
+
+    def _profile(self) -> Profile:
+        target = self.dataset.train.target
+        rows = np.sort(np.random.default_rng(0).permutation(len(self.frame))[:PROFILED_ROWS])
+        some, truth = take(self.frame, rows), target.take(rows).matrix[:, :20]
+        truth = pd.DataFrame(truth).rank().to_numpy() if target.task == "regression" else truth
+        columns = profile(some, self.frame, self.scope.id_name, truth)
+        add_totals(some, columns)
+        columns.skewed_target = is_skewed(target) and self.recipe.metric.scale() is None
+        return columns
 
 
 def _check(recipe: Recipe, dataset: Dataset) -> None:
@@ -127,14 +136,6 @@ def _check(recipe: Recipe, dataset: Dataset) -> None:
     mistakes.raise_any()
     if test:
         lay_out(test.header, test.id_column, [], train.target_name, train.target, recipe.metric)
-
-
-def _decider(recipe: Recipe) -> str | None:
-    if recipe.task == "regression" and recipe.metric.submits == "labels":
-        return "cut_points"
-    return (
-        "threshold" if recipe.task == "binary" and recipe.metric.name in THRESHOLD_METRICS else None
-    )
 
 
 def _entries(entries: Iterable[tuple[str, Any]], lead: str, indent: str = "") -> Iterator[str]:

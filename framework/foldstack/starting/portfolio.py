@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foldstack.api.component import Task
-from foldstack.starting.columns import Explained, Profile
+from foldstack.starting.profile import Explained, Profile
 
 TINY_ROWS, SMALL_ROWS, MEDIUM_ROWS, LARGE_ROWS = 1000, 4000, 30_000, 100_000
 FEWEST_ROWS_TO_STOP_A_NETWORK = 200

@@ -71,6 +71,11 @@ def survey(folder: Path, hints: Hints, registry: Registry, store: Store) -> Surv
     task = hints.task or _task(column, sample, hints.metric, registry, guesses)
     values: dict[str, Any] = {"task": task, "target": target}
     values["metric"] = hints.metric or _metric(task, column, sample, guesses)
+    if values["metric"] == "qwk" and kind_of(column) == "text" and column.nunique() > 2:
+        guesses["metric"] = (
+            f"It takes the labels in the order {sorted(column.unique())}. "
+            "If that is wrong, write them as numbers in the training file."
+        )
     if id_name := hints.id or (None if sample else _id(test or train, target, guesses)):
         values["id"] = id_name
     values["data"] = {"train": train_name} | ({"test": test_name} if test else {})

@@ -1,12 +1,9 @@
 """Columns that look like parts of one whole, such as `day_cost`, `night_cost` and `extra_cost`."""
 
-import re
-
 import pandas as pd
 
-from foldstack.starting.columns import Profile
+from foldstack.starting.profile import Profile, words_of
 
-WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 FEWEST_PARTS, MOST_PARTS, MOST_TOTALS = 3, 40, 8
 # A total of parts that vary less than this, beside the largest, only repeats the largest.
 LEAST_SPREAD = 0.1
@@ -31,7 +28,7 @@ def _by_word(names: list[str]) -> dict[str, list[str]]:
     """A unit or a kind stands first or last in a name. Numbers only count the parts."""
     families: dict[str, list[str]] = {}
     for name in names:
-        words = [word.lower() for word in WORD.findall(name)]
+        words = words_of(name)
         for word in dict.fromkeys(words[-1:] + words[:1]):
             families.setdefault(word, []).append(name)
     return families

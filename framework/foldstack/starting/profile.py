@@ -1,0 +1,62 @@
+"""What is known of a table's columns, and the steps that have been chosen for them."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+Explained = tuple[str, dict[str, Any]]
+"""A part of a recipe, with the reason for it."""
+
+MANY_LEVELS = 50
+WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+# What these steps add to the name of each column that they read.
+SUFFIXES = {
+    "count": "count",
+    "target_mean": "target_mean",
+    "text_prediction": "prediction",
+    "tfidf": "svd_",
+}
+
+
+@dataclass
+class Profile:
+    """The columns as the cleaning steps leave them."""
+
+    rows: int
+    given: frozenset[str]
+    """The table's own columns, whose names no step may make again."""
+    steps: list[Explained] = field(default_factory=list)
+    numbers: list[str] = field(default_factory=list)
+    cycles: list[str] = field(default_factory=list)
+    """Numbers such as the hour, with no steady effect."""
+    categories: dict[str, int] = field(default_factory=dict)
+    codes: dict[str, int] = field(default_factory=dict)
+    """Whole numbers that name things instead of measuring them."""
+    quantities: dict[str, int] = field(default_factory=dict)
+    """The table's own numeric columns that are no codes, each with its count of values."""
+    prose: list[str] = field(default_factory=list)
+    """Text of several words. Where it repeats, it is among the categories too."""
+    skewed_target: bool = False
+
+    @property
+    def width(self) -> int:
+        return max(1, len(self.numbers) + len(self.categories))
+
+    @property
+    def many_levelled(self) -> list[str]:
+        return [name for name, levels in self.categories.items() if levels > MANY_LEVELS]
+
+    def named_apart(self, steps: list[Explained]) -> list[Explained]:
+        """With a prefix for each step that would make a column that the table has."""
+
+        def clashes(step: dict[str, Any]) -> bool:
+            if not (suffix := SUFFIXES.get(step["use"])):
+                return False
+            made = tuple(f"{name}_{suffix}" for name in step["columns"])
+            return any(name.startswith(made) for name in self.given)
+
+        return [(why, step | {"prefix": "new_"} if clashes(step) else step) for why, step in steps]
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in WORD.findall(name)]

@@ -1,0 +1,106 @@
+"""What a text column holds: numbers, several parts, prose, or categories."""
+
+import re
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from foldstack.api.columns import as_text
+from foldstack.starting.profile import MANY_LEVELS, Explained, Profile
+
+SEPARATORS = "/_|:- "
+NUMBER_WITH_UNIT = re.compile(r"[\s<>~$€£]*[-+]?\d[\d,.]*\s*\+?\s*([^\W\d]*|%)\.?\s*")
+BETWEEN_WORDS = r"[ ,;|]+"
+JUDGED_VALUES = 2000
+TEXT_STEPS: dict[str, Explained] = {
+    "to_number": ("These hold numbers as text.", {}),
+    "tfidf": ("Free text, reduced to its main themes.", {"components": 8, "keep": True}),
+    "count": (
+        "These seldom repeat, so only how often they do tells anything.",
+        {"include_test": True},
+    ),
+}
+
+
+@dataclass
+class Texts:
+    """Sorts a table's text columns into a profile. Those that need the same step share one."""
+
+    found: Profile
+    by_step: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, column: pd.Series, whole: pd.Series, is_id: bool) -> None:
+        """`column` is a sample of `whole`, in which values repeat less."""
+        name, values, levels = str(column.name), column.dropna().astype(str), column.nunique()
+        separator = next((s for s in SEPARATORS if _always_has(values, s)), None)
+        pieces = _pieces(name, column, separator) if levels > MANY_LEVELS and separator else {}
+        repeat = any(1 < piece.nunique() < levels for piece in pieces.values())
+        coordinates = not is_id and sum(map(_holds_numbers, pieces.values())) > 1
+        if not is_id and _holds_numbers(column):
+            self._add_number(name)
+        elif (repeat or coordinates) and self.found.given.isdisjoint(pieces):
+            step = {"use": "split_text", "columns": [name], "separator": separator}
+            reason = f"Values such as {values.iloc[0][:30]!r} have several parts."
+            self.found.steps.append((reason, step | {"names": list(range(len(pieces)))}))
+            for own_name, piece in pieces.items():
+                self._add_piece(own_name, piece, is_id)
+        elif not is_id:
+            self._add_levels(name, values, whole)
+
+    def steps(self) -> list[Explained]:
+        found, steps = self.found, list[Explained]()
+        for use, columns in self.by_step.items():
+            reason, fields = TEXT_STEPS[use]
+            steps.append((reason, {"use": use, "columns": columns, **fields}))
+        for keep in (False, True):
+            if columns := [name for name in found.prose if keep == (name in found.categories)]:
+                step = {"use": "text_prediction", "columns": columns, "folds": 4, "keep": keep}
+                steps.append(("What its words say about the target.", step))
+        return steps
+
+    def _add_number(self, name: str) -> None:
+        self.by_step.setdefault("to_number", []).append(name)
+        self.found.numbers.append(name)
+
+    def _add_piece(self, name: str, piece: pd.Series, of_id: bool) -> None:
+        values = piece.dropna().astype(str)
+        if of_id and not 1 < piece.nunique() <= MANY_LEVELS:
+            self.by_step.setdefault("count", []).append(name)
+        elif values.str.isdecimal().all() or _holds_numbers(piece):
+            self._add_number(name)
+        else:
+            self._add_levels(name, values, piece)
+
+    def _add_levels(self, name: str, values: pd.Series, whole: pd.Series) -> None:
+        levels = whole.nunique()
+        if is_prose := levels > MANY_LEVELS and values.str.count(BETWEEN_WORDS).mean() >= 2:
+            self.found.prose.append(name)
+        if levels <= max(MANY_LEVELS, whole.count() / 2):
+            self.found.categories[name] = levels
+        elif not is_prose:
+            self.by_step.setdefault("count", []).append(name)
+        elif values.str.contains(r"\w\w").mean() > 0.5:  # tfidf skips words of one letter.
+            self.by_step.setdefault("tfidf", []).append(name)
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """Judged by distinct values: `unknown` may be frequent, and so may the `0` of `0, a, b, c`."""
+    values = column.dropna().drop_duplicates().head(JUDGED_VALUES).astype(str)
+    units = values.str.extract(f"^(?:{NUMBER_WITH_UNIT.pattern})$")[0].dropna()
+    # `5 kg` beside `5 g`, or the seats `1A` and `1B`, are more than their numbers.
+    one_unit = len(set(units.str.rstrip("s")) - {""}) <= 1
+    return one_unit and len(units) > 2 and len(values) - len(units) <= max(1, len(values) // 10)
+
+
+def _pieces(name: str, column: pd.Series, separator: str) -> dict[str, pd.Series]:
+    parts = column.astype(object).str.split(separator, expand=True, regex=False)
+    usual = parts.notna().sum(axis=1)[column.notna()].mode()[0]
+    stripped = {f"{name}_{number}": parts[number].str.strip() for number in range(usual)}
+    return {own: as_text(piece.mask(piece == "")) for own, piece in stripped.items()}
+
+
+def _always_has(values: pd.Series, separator: str) -> bool:
+    counts = values.head(JUDGED_VALUES).str.count(re.escape(separator))
+    return bool(
+        len(counts) and 1 <= (usual := counts.mode()[0]) <= 4 and (counts == usual).mean() > 0.95
+    )

@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from starting.first import init, split, steps, with_column
+from support import cli, competition, run
+
+ROWS = 900
+LAST = np.arange(ROWS) >= 600
+
+
+def unexplained(y, **columns):
+    """The share of the target's spread that a line on the recipe's common features leaves."""
+    values = init(split(pd.DataFrame({"id": range(ROWS), **columns, "y": y}), LAST))
+    said = run(values | {"models": {"m": "ridge"}, "cv": "kfold"}, "data").submission["y"]
+    return np.std(said.to_numpy() - y[LAST]) / np.std(y)
+
+
+def test_text_gets_the_steps_that_its_values_call_for():
+    tables = with_column(competition(), "rate: %", lambda t: t["a"].round(1).astype(str) + "%")
+    tables = with_column(tables, "seat", lambda t: t["city"] + "/" + t["id"].astype(str))
+    values = init(tables)
+    assert steps(values, "split_text")[0]["columns"] == ["seat"]
+    assert steps(values, "to_number")[0]["columns"] == ["rate: %", "seat_1"]
+    assert cli("check", "recipes/first.yaml").status == 0
+
+
+def test_free_text_is_read_for_what_its_rare_words_say():
+    random = np.random.default_rng(0)
+    words = random.integers(400, size=(3000, 6))
+    table = pd.DataFrame(
+        {"review": [" ".join(f"w{n}" for n in row[: 3 + i % 4]) for i, row in enumerate(words)]}
+    )
+    table["y"] = (words[:, :3] < 40).any(axis=1) * 1
+    table["price"], table["review_prediction"] = random.normal(size=(2, 3000))
+    values = init({"train.csv": table, "test.csv": table[:9].drop(columns="y")}, "--metric", "auc")
+    assert run(values | {"models": {"m": "logistic"}}, "data").score > 0.85
+
+
+def test_codes_are_told_from_quantities():
+    random = np.random.default_rng(0)
+    shop, size = random.integers(60, size=(2, 3000))
+    y = random.normal(size=60)[shop] + size / 20 + random.normal(size=3000)
+    table = pd.DataFrame({"shop": shop, "size": size, "y": y})
+    values = init({"train.csv": table[:2000], "test.csv": table[2000:].drop(columns="y")})
+    assert steps(values, "target_mean")[0]["columns"] == ["shop"]
+
+
+def test_constants_copies_and_taken_names_give_a_recipe_that_runs():
+    tables = with_column(competition(), "same", lambda t: 1)
+    tables = with_column(tables, "day2", lambda t: t["day"])
+    tables = with_column(tables, "day_month", lambda t: t["day"].dt.month)
+    tables = with_column(
+        tables, "seat", lambda t: t["user"].astype(str) + np.where(t["a"] > 0, "A", "B")
+    )
+    values = init({f"samples_{name}": frame for name, frame in tables.items()})
+    assert steps(values, "drop") == [{"use": "drop", "columns": ["same"]}]
+    assert "month" not in steps(values, "date_parts")[0]["parts"]
+    assert not steps(values, "to_number")
+
+
+def test_columns_that_share_a_word_get_their_total():
+    random = np.random.default_rng(0)
+    parts = ["day_cost", "nightCost", "Extra COST 2", "cost.of.entrée"]
+    others = ["day_calls", "night_calls", "lot_area", "hall_area", "bath_area"]
+    table = pd.DataFrame(random.normal(size=(1500, 9)), columns=parts + others)
+    table["lot_area"] *= 100
+    table["y"] = (table[parts].sum(axis=1) > 1) * 1
+    values = init({"train.csv": table, "test.csv": table[:9].drop(columns="y")}, "--metric", "auc")
+    assert [step["columns"] for step in steps(values, "row_stats")] == [parts]
+    stump = {"use": "decision_tree", "params": {"max_depth": 1}}
+    assert run(values | {"models": {"m": stump}}, "data").score > 0.99
+
+
+def test_a_total_takes_no_name_that_the_table_has():
+    tables = competition()
+    for power, name in enumerate(["cost_a", "cost_b", "cost_row_sum"], 1):
+        tables = with_column(tables, name, lambda t, power=power: t["a"].rank(pct=True) ** power)
+    assert not steps(init(tables), "row_stats")
+
+
+def test_numbers_stay_numbers_however_often_a_word_stands_for_a_blank():
+    income = np.random.default_rng(0).normal(size=ROWS).round(4)
+    unknown = np.arange(ROWS) % 3 == 0
+    assert unexplained(income * ~unknown, income=np.where(unknown, "not told", income)) < 0.1
+
+
+def test_letters_beside_a_frequent_digit_stay_apart():
+    holiday = np.random.default_rng(0).choice(list("0abc"), ROWS, p=[0.94, 0.02, 0.02, 0.02])
+    assert unexplained(1.0 * (holiday == "a") - (holiday == "c"), holiday=holiday) < 0.2
+
+
+@pytest.mark.parametrize("mark", [" ", "/"])
+def test_coordinates_in_one_column_become_numbers(mark):
+    north, east = np.random.default_rng(0).uniform(-1, 1, (2, ROWS))
+    place = [f"{one}{mark}{other}" for one, other in zip(north, east, strict=True)]
+    assert unexplained(north + east, place=place) < 0.1
+
+
+@pytest.mark.parametrize(("stem", "mark"), [("tag_", "|"), ("tag_", ","), ("", ";")])
+def test_a_list_of_tags_is_read_as_words(stem, mark):
+    random = np.random.default_rng(0)
+    has, tags = random.random((ROWS, 26)) < 0.25, [stem + chr(97 + n) for n in range(26)]
+    lists = [mark.join(np.compress(row, tags)) for row in has]
+    assert unexplained(has @ random.normal(size=26), tags=lists) < 0.6
+
+
+def test_two_dates_give_the_time_between_them():
+    random = np.random.default_rng(0)
+    start = pd.Timestamp("2021-01-01") + pd.to_timedelta(random.integers(10**7, size=ROWS), "s")
+    minutes = random.integers(1, 40, ROWS)
+    assert unexplained(1.0 * minutes, start=start, end=start + pd.to_timedelta(minutes, "m")) < 0.1
+
+
+def test_repeats_are_counted_in_the_whole_table_and_not_in_the_sample(monkeypatch):
+    monkeypatch.setattr("foldstack.starting.init.PROFILED_ROWS", 100)
+    table = pd.DataFrame({"user": [f"u{n % 150}" for n in range(ROWS)], "y": np.arange(ROWS)})
+    table["rare"] = (table.index == 3) * 1
+    values = init(split(table, LAST))
+    assert steps(values, "target_mean")[0]["columns"] == ["user"]
+    assert not steps(values, "drop")
+
+
+def test_a_key_beside_its_own_count_gives_a_recipe_that_runs():
+    product, count, y = np.random.default_rng(0).integers(80, size=(3, ROWS))
+    table = pd.DataFrame({"product": [f"p{n}" for n in product], "product_count": count, "y": y})
+    assert steps(init(split(table, LAST)), "count")[0]["prefix"] == "new_"

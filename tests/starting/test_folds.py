@@ -1,0 +1,103 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from foldstack.starting.folds import choose_folds
+from starting.first import init, split
+from support import cli, competition, run, save
+
+ROWS = np.arange(800)
+LAST = ROWS >= 600
+RANDOM = np.random.default_rng(0)
+SECONDS = np.cumsum(RANDOM.integers(1, 9000, 800))
+STAMPS = pd.Series(pd.Timestamp("2020-01-01") + pd.to_timedelta(SECONDS, "s"))
+USERS = RANDOM.permutation(40)[ROWS // 20]
+
+
+def chosen(is_test=LAST, **columns):
+    table = pd.DataFrame(columns)
+    return choose_folds(table[~is_test], table[is_test], None, "regression")
+
+
+def noisy(**columns):
+    a, noise = np.random.default_rng(0).normal(size=(2, 800))
+    return pd.DataFrame({"a": a, "y": a + noise, **columns})
+
+
+def test_later_test_rows_give_time_folds():
+    tables = competition()
+    tables["test.csv"]["day"] += pd.Timedelta(days=400)
+    values = init(tables)
+    assert values["cv"] == {"use": "time_series", "time": "day", "folds": 5}
+    assert {model["refit"] for model in values["models"].values()} == {True}
+
+
+def test_unseen_groups_give_group_folds():
+    tables = competition()
+    tables["train.csv"] = tables["train.csv"].assign(user=lambda t: 2 * t["user"])
+    tables["test.csv"]["user"] = 2 * tables["test.csv"]["user"] + 1
+    assert init(tables)["cv"] == {"use": "group_kfold", "group": "user", "folds": 5}
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "folds"),
+    [
+        ("elapsed", SECONDS, 5),
+        ("time_step", ROWS, 5),
+        ("date_id", ROWS // 20, 5),
+        ("year", 2012 + ROWS // 200, 2),
+        ("mistyped", STAMPS.mask(ROWS == 7, pd.Timestamp("2099-01-01")), 5),
+    ],
+)
+def test_times_as_tables_hold_them(name, values, folds):
+    assert chosen(**{name: values}).cv == {"use": "time_series", "time": name, "folds": folds}
+
+
+def test_a_count_of_the_rows_is_no_time():
+    assert chosen(row=ROWS, order_id=SECONDS).cv["use"] == "kfold"
+
+
+def test_three_years_are_enough_for_a_recipe_that_runs():
+    shops = [f"shop {n % 70}" for n in ROWS]
+    values = init(split(noisy(year=2012 + ROWS // 200, shop=shops), LAST))
+    done = run(values | {"models": {"m": values["models"]["lightgbm"]}}, "data")
+    assert (values["cv"]["folds"], len(done.submission)) == (2, 200)
+
+
+def test_a_few_rows_without_a_time_are_left_out_and_many_are_pointed_out():
+    values = init(split(noisy(**{"made at": STAMPS.mask(ROWS == 7)}), LAST))
+    assert values["cv"]["time"] == "made at"
+    assert "without a time (1)" in Path("recipes/first.yaml").read_text()
+    holed = chosen(closed=STAMPS.mask(ROWS % 3 == 0))
+    assert (holed.cv["use"], "'closed'" in holed.reason) == ("kfold", True)
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_test", "group", "folds"),
+    [
+        ({"user": USERS}, LAST | (ROWS % 20 == 0), "user", 5),
+        ({"site": np.array(list("abcd"))[ROWS // 200]}, LAST, "site", 3),
+        ({"subject_id": ROWS // 20}, LAST, "subject_id", 5),
+        ({"visit": USERS * 5 + ROWS % 5, "patient": USERS}, LAST, "patient", 5),
+    ],
+)
+def test_groups_as_tables_hold_them(columns, is_test, group, folds):
+    assert chosen(is_test, **columns).cv == {"use": "group_kfold", "group": group, "folds": folds}
+
+
+def test_numbered_groups_that_pass_for_time_come_with_advice_that_keeps_them_whole():
+    assert "group_kfold" in chosen(engine=ROWS // 20).reason
+
+
+@pytest.mark.parametrize("test_rows", [1, 3, 10, 200])
+def test_a_random_split_gives_random_folds_however_many_columns_there_are(test_rows):
+    random = np.random.default_rng(test_rows)
+    columns = {f"n{levels}": random.integers(levels, size=800) for levels in range(2, 900, 3)}
+    assert chosen(test_rows > ROWS, **columns).cv["use"] == "kfold"
+
+
+def test_the_choice_is_printed(tmp_path):
+    save(tmp_path, split(noisy(user=USERS), LAST))
+    assert "cv: {use: group_kfold, group: user" in cli("init", ".").err
