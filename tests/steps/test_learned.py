@@ -5,7 +5,7 @@ from scipy.stats import norm
 from sklearn.decomposition import FastICA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
-from sklearn.preprocessing import KBinsDiscretizer
+from sklearn.preprocessing import KBinsDiscretizer, power_transform
 
 from foldstack.api import InputError, Target
 from foldstack_plugins.steps.predicting import ForestPrediction
@@ -53,6 +53,13 @@ def test_scale(method, expected):
     train, test = table(x=[0, 1, 2, 3, 10, NAN]), table(x=[1, 3, NAN])
     made = run("scale", train, test, columns="x", method=method)
     np.testing.assert_allclose(made.x, [*expected, NAN], atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", ["lognormal", "normal", "exponential"])
+def test_the_power_from_quantiles_does_what_that_from_all_rows_does(kind):
+    train = table(x=getattr(np.random.default_rng(0), kind)(size=5000))
+    made = run("scale", train, train, columns="x", method="power").x
+    np.testing.assert_allclose(made, power_transform(train[["x"]].astype(float))[:, 0], atol=0.05)
 
 
 def test_pca_agrees_with_an_svd():

@@ -17,7 +17,7 @@ from foldstack_plugins.steps.making import (
 )
 
 MAX_BINS = 100_000
-MOST_ROWS_FOR_A_POWER = 50_000
+QUANTILES = 1000
 EXACT_DIGITS = 15
 ROWS_PER_STRAY = 200
 
@@ -120,16 +120,13 @@ class Scale(Rewriting, MaySeeTest):
             "standard": preprocessing.StandardScaler,
             "minmax": preprocessing.MinMaxScaler,
             "robust": preprocessing.RobustScaler,
-            "power": preprocessing.PowerTransformer,
         }
-        if self.method == "power" and len(values) > MOST_ROWS_FOR_A_POWER:
-            # The extremes stay in, so that no row is beyond what the power was chosen for.
-            sample = np.random.default_rng(0).choice(values, MOST_ROWS_FOR_A_POWER, replace=False)
-            values = np.append(sample, [values.min(), values.max()])
+        if self.method == "power":
+            return _unskewing(values)
         if self.method in scalers:
             return scalers[self.method]().fit(values[:, None])
         return preprocessing.QuantileTransformer(
-            n_quantiles=min(1000, len(values)),
+            n_quantiles=min(QUANTILES, len(values)),
             output_distribution="normal" if self.method == "normal" else "uniform",
             subsample=None,
         ).fit(values[:, None])
@@ -138,6 +135,19 @@ class Scale(Rewriting, MaySeeTest):
         if learned is None or column.empty:
             return np.full(len(column), np.nan)
         return np.asarray(learned.transform(as_number(column)[:, None])[:, 0])
+
+
+def _unskewing(values: Array) -> Any:
+    """Quantiles give nearly the same power as all rows, whose search takes ten times as long."""
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import PowerTransformer, StandardScaler
+
+    # The extremes are among them, so that no row is beyond what the power was chosen for.
+    places = np.linspace(0, len(values) - 1, min(QUANTILES, len(values))).round().astype(int)
+    power = PowerTransformer().fit(np.sort(values)[places, None])
+    if len(places) == len(values):
+        return power
+    return make_pipeline(power, StandardScaler().fit(power.transform(values[:, None])))
 
 
 class Bound(Rewriting):
