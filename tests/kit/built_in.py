@@ -17,6 +17,7 @@ FIELDS = {
     "split_text": {"columns": "note", "separator": " "},
     "tfidf": {"columns": "note"},
     "text_prediction": {"columns": "note"},
+    "forest_prediction": {"columns": ["city", "shop", "rooms"], "trees": 3},
     "formula": {"define": {"a": "price / rooms", "b": "part(note, ' ', 1)"}},
     "group_stats": {**NUMBERS, "by": "city", "compare": "ratio"},
     "outcome_stats": {"columns": ["target", "margin"], "by": "city", "aggregates": ["mean", "max"]},

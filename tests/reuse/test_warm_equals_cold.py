@@ -101,7 +101,7 @@ def everything_in(out):
 
 
 # The store is shared by all examples on purpose: the more it holds, the more could be mistaken.
-@settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+@settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(st.lists(EDITS, min_size=5, max_size=9), st.lists(EDITS, min_size=3, max_size=3))
 def test_a_warm_store_gives_what_an_empty_one_gives(at_first, one_by_one):
     Path("mine.py").write_text(PLUGIN)

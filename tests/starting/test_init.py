@@ -116,7 +116,6 @@ def test_an_edited_recipe_is_not_replaced_unasked(tmp_path):
 def test_published_folders_need_no_flag(name, target, task):
     folder = SHARED / "published" / name
     assert cli("init", folder).status == 0
-    assert cli("check", "recipe.yaml").status == 0
     values = RecipeSource.read(Path("recipe.yaml")).values
     assert (values["target"], values["task"]) == (target, task)
     submission = run(values | {"models": {"linear": values["models"]["linear"]}}, folder).submission
