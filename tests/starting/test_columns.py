@@ -85,6 +85,17 @@ def test_numbers_stay_numbers_however_often_a_word_stands_for_a_blank():
     assert unexplained(income * ~unknown, income=np.where(unknown, "not told", income)) < 0.1
 
 
+@pytest.mark.parametrize("form", ["{} m2", "{}°C", "{} km/h", "USD {}", "{} sq ft"])
+def test_numbers_with_common_units_stay_numbers(form):
+    size = np.random.default_rng(0).integers(10_000, size=ROWS)
+    assert unexplained(size / 1000, size=list(map(form.format, size))) < 0.1
+
+
+def test_texts_with_the_same_number_stay_apart():
+    years = np.random.default_rng(0).choice(["< 1 year", "1 year", "2 years", "10+ years"], ROWS)
+    assert unexplained(1.0 * (years == "1 year"), years=years) < 0.1
+
+
 def test_letters_beside_a_frequent_digit_stay_apart():
     holiday = np.random.default_rng(0).choice(list("0abc"), ROWS, p=[0.94, 0.02, 0.02, 0.02])
     assert unexplained(1.0 * (holiday == "a") - (holiday == "c"), holiday=holiday) < 0.2

@@ -55,15 +55,52 @@ def test_times_as_tables_hold_them(name, values, folds):
     assert chosen(**{name: values}).cv == {"use": "time_series", "time": name, "folds": folds}
 
 
+MONTHS = ROWS // 25
+YEARS = 2018 + MONTHS // 12
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"YrSold": YEARS, "MoSold": 1 + MONTHS % 12},
+        {"year": YEARS, "month": 1 + MONTHS % 12, "day": 1 + ROWS % 25, "time order": 0.5},
+        {"p": [f"{2018 + n // 12}-{1 + n % 12:02}" for n in MONTHS]},
+        {"p": [f"{2010 + n // 4}Q{1 + n % 4}" for n in MONTHS]},
+        {"p": [f"2020-W{1 + n}" for n in MONTHS]},
+    ],
+)
+def test_periods_in_parts_or_as_text_order_the_folds(columns):
+    values = init(split(noisy(**columns), ROWS >= 700))
+    oof = run(values | {"models": {"m": "ridge"}}, "data").oof
+    assert (values["cv"]["use"], oof["fold"].nunique()) == ("time_series", 5)
+    assert oof["fold"].dropna().is_monotonic_increasing
+
+
+def test_named_months_are_ordered_by_their_years():
+    months = [f"{'Jan' if n % 2 else 'May'}-{2000 + n // 100}" for n in ROWS]
+    values = init(split(noisy(p=months), LAST))
+    assert values["data"]["derive"] == {values["cv"]["time"]: "number(`p`)"}
+
+
+def test_the_time_is_the_one_that_the_table_was_cut_by():
+    ordered = STAMPS.dt.floor("D")
+    due = ordered + pd.to_timedelta(np.random.default_rng(0).integers(100, size=800), "h")
+    assert chosen(due=due, ordered=ordered).cv["time"] == "ordered"
+
+
 def test_a_count_of_the_rows_is_no_time():
     assert chosen(row=ROWS, order_id=SECONDS).cv["use"] == "kfold"
 
 
-def test_three_years_are_enough_for_a_recipe_that_runs():
-    shops = [f"shop {n % 70}" for n in ROWS]
-    values = init(split(noisy(year=2012 + ROWS // 200, shop=shops), LAST))
+@pytest.mark.parametrize(
+    ("years", "use"), [(2, "stratified_kfold"), (3, "time_series"), (4, "time_series")]
+)
+def test_a_few_years_give_a_recipe_that_runs(years, use):
+    table = noisy(year=2012 + ROWS * years // 600, shop=[f"shop {n % 70}" for n in ROWS])
+    values = init(split(table.assign(y=1 * (table["y"] > 0)), LAST), "--metric", "log_loss")
     done = run(values | {"models": {"m": values["models"]["lightgbm"]}}, "data")
-    assert (values["cv"]["folds"], len(done.submission)) == (2, 200)
+    assert (values["cv"]["use"], len(done.submission)) == (use, 200)
+    assert "come later" in Path("recipes/first.yaml").read_text()
 
 
 def test_a_few_rows_without_a_time_are_left_out_and_many_are_pointed_out():
@@ -80,6 +117,7 @@ def test_a_few_rows_without_a_time_are_left_out_and_many_are_pointed_out():
         ({"user": USERS}, LAST | (ROWS % 20 == 0), "user", 5),
         ({"site": np.array(list("abcd"))[ROWS // 200]}, LAST, "site", 3),
         ({"subject_id": ROWS // 20}, LAST, "subject_id", 5),
+        ({"Subject": ROWS // 20}, LAST, "Subject", 5),
         ({"visit": USERS * 5 + ROWS % 5, "patient": USERS}, LAST, "patient", 5),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from foldstack.recipe.source import RecipeSource
-from starting.first import init, split
+from starting.first import init, split, steps
 from support import SHARED, cli, competition, needs_shared, run, save
 
 
@@ -36,6 +36,10 @@ def test_a_rare_class_does_not_make_the_first_booster_diverge():
 def test_a_very_wide_table_gets_no_step_for_each_column(monkeypatch):
     narrow = init(competition())
     assert {"ranked", "forested"} <= set(narrow["feature_sets"])
+    assert "power" in {step["method"] for step in steps(narrow, "scale")}
+    monkeypatch.setattr("foldstack.starting.features.MOST_POWERS", 1)
+    ranked = steps(init(competition(), "--force"), "scale")
+    assert {step["method"] for step in ranked} == {"normal", "quantile"}
     monkeypatch.setattr("foldstack.starting.features.MOST_SCALED_COLUMNS", 1)
     wide = init(competition(), "--force")
     assert "scale" not in {

@@ -11,6 +11,8 @@ MOST_VALUED_COLUMNS = 40
 STRAYS = 5
 # Each column has a scaler of its own, and thousands would take longer than the models.
 MOST_SCALED_COLUMNS = 500
+# The search for a column's power takes ten times as long as ranking it.
+MOST_POWERS = 100
 # Cross-fitting grows a forest six times in each fold.
 MOST_FOREST_CELLS, MOST_FOREST_OUTPUTS = 100_000, 10
 
@@ -28,6 +30,7 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
     }
     bound = {"use": "bound", "columns": "numeric", "strays": STRAYS}
     unskewed = {"use": "scale", "columns": "numeric", "method": "power"}
+    unskewed |= {"method": "normal"} if len(found.numbers) > MOST_POWERS else {}
     ranks = unskewed | {"method": "quantile"}
     if is_narrow := found.width <= MOST_SCALED_COLUMNS:
         sets["smooth"] += [

@@ -91,13 +91,13 @@ class _Draft:
             yield f"  {name}:"
             yield from _entries(steps, "- ", "    ")
         yield "\n# Under --time these run in order. Spare time goes to variants of the best."
-        reason, refit = refitting(columns, in_time="time" in self.folds.cv)
+        reason, refit = refitting(columns, self.folds.in_time)
         yield from [f"# {reason}"] * bool(refit)
         yield "models:"
         models = Portfolio(columns, recipe.task, outputs, recipe.metric.name, list(sets)).models()
         for name, model in models.items():
             yield from _entries([("", model | refit)], f"{name}: ", "  ")
-        if last := postprocessing(recipe):
+        if self.folds.can_score_postprocessing and (last := postprocessing(recipe)):
             reason, step = last
             yield ""
             yield from _entries([(reason, [step])], "postprocess: ")
@@ -107,8 +107,7 @@ class _Draft:
         id_name = dataset.test.id_name if dataset.test else dataset.id_name
         head = {key: values[key] for key in ("task", "target", "metric")}
         head |= {"id": id_name} if id_name else {}
-        head["data"] = {"folder": folder, **values["data"]}
-        head["data"] |= {"where": self.folds.where} if self.folds.where else {}
+        head["data"] = {"folder": folder, **values["data"], **self.folds.data}
         head |= {"submission": values["submission"]} if "submission" in values else {}
         for key, value in head.items():
             yield from _entries([(self.found.guesses.get(key, ""), value)], f"{key}: ")

@@ -9,7 +9,10 @@ from foldstack.api.columns import as_text
 from foldstack.starting.profile import MANY_LEVELS, Explained, Profile
 
 SEPARATORS = "/_|:- "
-NUMBER_WITH_UNIT = re.compile(r"[\s<>~$€£]*[-+]?\d[\d,.]*\s*\+?\s*([^\W\d]*|%)\.?\s*")
+NUMBER_WITH_UNIT = (
+    r"^(?:[\s<>~$€£¥₹]|USD|EUR|GBP|INR|Rs\.?)*(?P<number>[-+]?\d[\d,.]*)\s*\+?\s*"
+    r"(?P<unit>(?:[^\W\d]|[%°])\D{0,12}[23]?|)\.?\s*$"
+)
 BETWEEN_WORDS = r"[ ,;|]+"
 JUDGED_VALUES = 2000
 TEXT_STEPS: dict[str, Explained] = {
@@ -37,7 +40,11 @@ class Texts:
         repeat = any(1 < piece.nunique() < levels for piece in pieces.values())
         coordinates = not is_id and sum(map(_holds_numbers, pieces.values())) > 1
         if not is_id and _holds_numbers(column):
-            self._add_number(name)
+            # The numbers alone would merge `< 1 year` with `1 year`.
+            if levels > MANY_LEVELS or _numbers_in(column)["number"].dropna().is_unique:
+                self._add_number(name)
+            else:
+                self._add_number_beside_levels(name, levels)
         elif (repeat or coordinates) and self.found.given.isdisjoint(pieces):
             step = {"use": "split_text", "columns": [name], "separator": separator}
             reason = f"Values such as {values.iloc[0][:30]!r} have several parts."
@@ -62,6 +69,13 @@ class Texts:
         self.by_step.setdefault("to_number", []).append(name)
         self.found.numbers.append(name)
 
+    def _add_number_beside_levels(self, name: str, levels: int) -> None:
+        self.found.categories[name] = levels
+        if (made := f"{name}_number") not in self.found.given:
+            step = {"use": "to_number", "columns": [name], "keep": True}
+            self.found.steps.append(("Its number, beside the text, which says more.", step))
+            self.found.numbers.append(made)
+
     def _add_piece(self, name: str, piece: pd.Series, of_id: bool) -> None:
         values = piece.dropna().astype(str)
         if of_id and not 1 < piece.nunique() <= MANY_LEVELS:
@@ -83,12 +97,17 @@ class Texts:
             self.by_step.setdefault("tfidf", []).append(name)
 
 
+def _numbers_in(column: pd.Series) -> pd.DataFrame:
+    """The number and the unit of each distinct value, or two blanks."""
+    values = column.dropna().drop_duplicates().head(JUDGED_VALUES).astype(str)
+    return values.str.extract(NUMBER_WITH_UNIT)
+
+
 def _holds_numbers(column: pd.Series) -> bool:
     """Judged by distinct values: `unknown` may be frequent, and so may the `0` of `0, a, b, c`."""
-    values = column.dropna().drop_duplicates().head(JUDGED_VALUES).astype(str)
-    units = values.str.extract(f"^(?:{NUMBER_WITH_UNIT.pattern})$")[0].dropna()
+    units = (values := _numbers_in(column))["unit"].dropna()
     # `5 kg` beside `5 g`, or the seats `1A` and `1B`, are more than their numbers.
-    one_unit = len(set(units.str.rstrip("s")) - {""}) <= 1
+    one_unit = len(set(units.str.rstrip("s. ")) - {""}) <= 1
     return one_unit and len(units) > 2 and len(values) - len(units) <= max(1, len(values) // 10)
 
 

@@ -1,0 +1,82 @@
+"""Finds the times by which the test rows come after the training rows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from foldstack.api.columns import find_column, kind_of
+from foldstack.api.formula import Formula
+from foldstack.starting.periods import period_formulas
+from foldstack.starting.profile import words_of
+
+# The first time only trains, the second trains the blend, and the third scores it.
+FEWEST_TIMES, ENOUGH_TIMES = 3, 6
+# Among many columns, fewer test rows would lie beyond the training rows by chance.
+FEWEST_TEST_ROWS = 10
+END = 0.99
+MOST_UNTIMED = 0.05
+TIME_WORDS = frozenset({
+    "t", "dt", "time", "timestamp", "date", "datetime", "second", "minute", "hour", "day",
+    "week", "month", "quarter", "year", "season", "period", "epoch", "era", "step",
+})  # fmt: skip
+LABEL = re.compile(r".*id|no|nbr|index|unnamed|subject|patient|user|customer|store|school|group")
+
+
+@dataclass(frozen=True)
+class Time:
+    train: pd.Series
+    test: pd.Series
+    formula: str | None = None
+
+    def is_usable(self) -> bool:
+        # Blanks are left out by a formula, which cannot quote a backtick.
+        most_blank = 0 if "`" in str(self.train.name) else MOST_UNTIMED
+        return bool(self.train.isna().mean() <= most_blank and self.train.nunique() >= FEWEST_TIMES)
+
+    def merit(self) -> tuple[bool, bool, float, int]:
+        """An order date splits the rows more cleanly than the due date that follows from it."""
+        share = float((self.test >= _end(self.train)).mean())
+        count = min(ENOUGH_TIMES, int(self.train.nunique()))
+        return kind_of(self.train) == "date", _is_named_time(self.train), share, count
+
+
+def later_times(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> list[Time]:
+    """The likeliest first."""
+    pairs = ((train[name], test[name].dropna()) for name in train if name in test)
+    times = [Time(*pair) for pair in pairs if _is_later(*pair, pair[0].name == id_name)]
+    return sorted([*times, *_later_periods(train, test)], key=Time.merit, reverse=True)
+
+
+def _later_periods(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[Time]:
+    name = "time_order"
+    while find_column(name, train):
+        name += "2"
+    for formula in period_formulas(train[[own for own in train if own in test]]):
+        ours, theirs = (Formula(formula).evaluate(rows).rename(name) for rows in (train, test))
+        if _is_later(ours, theirs := theirs.dropna(), is_id=False):
+            yield Time(ours, theirs, formula)
+
+
+def _end(train: pd.Series) -> Any:
+    """A quantile, so that one mistyped date does not move it."""
+    return train.quantile(END, "higher")
+
+
+def _is_named_time(column: pd.Series) -> bool:
+    return any(word.removesuffix("s") in TIME_WORDS for word in words_of(str(column.name)))
+
+
+def _is_later(train: pd.Series, test: pd.Series, is_id: bool) -> bool:
+    if kind_of(train) == "text" or (known := train.dropna()).empty or test.empty:
+        return False
+    if (test > _end(known)).mean() <= 0.5 or known.nunique() < 2:
+        return False
+    if kind_of(train) == "date" or _is_named_time(train):
+        return True
+    # Rows and groups are often numbered in order, with those for testing last.
+    counts_rows = known.is_unique and (known.sort_values().diff() == 1).mean() > 0.5
+    is_label = is_id or counts_rows or any(map(LABEL.fullmatch, words_of(str(train.name))[-1:]))
+    return not is_label and len(test) >= FEWEST_TEST_ROWS and known.nunique() >= FEWEST_TIMES
