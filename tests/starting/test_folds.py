@@ -108,7 +108,7 @@ def test_a_few_rows_without_a_time_are_left_out_and_many_are_pointed_out():
     assert values["cv"]["time"] == "made at"
     assert "without a time (1)" in Path("recipes/first.yaml").read_text()
     holed = chosen(closed=STAMPS.mask(ROWS % 3 == 0))
-    assert (holed.cv["use"], "'closed'" in holed.reason) == ("kfold", True)
+    assert (holed.cv["use"], "'closed'" in holed.reason) == ("group_kfold", True)
 
 
 @pytest.mark.parametrize(
@@ -123,6 +123,13 @@ def test_a_few_rows_without_a_time_are_left_out_and_many_are_pointed_out():
 )
 def test_groups_as_tables_hold_them(columns, is_test, group, folds):
     assert chosen(is_test, **columns).cv == {"use": "group_kfold", "group": group, "folds": folds}
+
+
+def test_whole_days_of_timestamps_that_are_set_aside_give_folds_of_whole_days():
+    hours, is_test = pd.date_range("2020-01-01", periods=800, freq="h"), ROWS // 24 % 3 == 1
+    values = init(split(noisy(at=hours), is_test))
+    folds = run(values | {"models": {"m": "ridge"}}, "data").oof["fold"]
+    assert set(folds.groupby(hours[~is_test].date).nunique()) == {1}
 
 
 def test_numbered_groups_that_pass_for_time_come_with_advice_that_keeps_them_whole():

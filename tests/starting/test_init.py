@@ -71,6 +71,16 @@ def test_an_amount_with_a_long_tail_is_also_learned_as_its_log():
     assert "on_log" not in init(tables, "--force", "--metric", "rmsle")["models"]
 
 
+def test_a_power_law_is_learned_by_the_linear_model():
+    size = np.random.default_rng(0).lognormal(5, 0.6, 300)
+    table = pd.DataFrame({"size": size, "y": size**2})
+    values = init(split(table, table.index >= 290))
+    assert (
+        run(values | {"models": {"m": values["models"]["linear"]}}, "data").score
+        < 0.2 * table["y"].std()
+    )
+
+
 def test_a_metric_of_labels_gets_fitted_cuts():
     tables = competition()
     tables["train.csv"] = tables["train.csv"].assign(y=lambda t: t["y"].round().clip(0, 4))

@@ -1,6 +1,7 @@
 """Picks folds that differ from one another as the test rows differ from the training rows."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ from scipy.special import bdtr
 
 from foldstack.api.columns import kind_of
 from foldstack.api.component import Task
+from foldstack.starting.sides import Sides
 from foldstack.starting.times import Time, later_times
 
 FOLDS = 5
@@ -43,20 +45,20 @@ def choose_folds(
     later = later_times(train, test, id_name)
     if time := next(filter(Time.is_usable, later), None):
         return _in_time(time)
-    shared = (name for name in train if name in test)
-    if groups := [train[n] for n in shared if _has_new_groups(train[n], test[n].dropna())]:
+    every = (*Sides.of_columns(train, test), *_days(train, test))
+    if groups := [each for each in every if _has_new_groups(each.train, each.test)]:
         # Whole patients keep their visits together, but whole visits would split a patient.
-        group = min(groups, key=pd.Series.nunique)
-        use = "group_kfold" if task == "regression" else "stratified_group_kfold"
-        cv = {"use": use, "group": group.name, "folds": min(FOLDS, group.nunique())}
-        return FoldChoice("The test rows belong to other groups, so each fold's do too.", cv)
-    reason = "The test rows are neither later nor of other groups, so folds are random."
-    if later:
-        reason = (
-            f"The test rows come later by {later[0].formula or later[0].train.name!r}, which has "
-            "too many blanks or too few values to order folds. Random ones may flatter the score."
-        )
-    return _at_random(reason, len(train), task)
+        choice = _by_group(min(groups, key=lambda each: each.train.nunique()), task)
+    else:
+        reason = "The test rows are neither later nor of other groups, so folds are random."
+        choice = _at_random(reason, len(train), task)
+    if not later:
+        return choice
+    doubt = (
+        f"The test rows come later by {later[0].formula or later[0].train.name!r}, which has too "
+        "many blanks or too few values to order folds. These ones may flatter the score."
+    )
+    return replace(choice, reason=doubt)
 
 
 def _at_random(reason: str, rows: int, task: Task) -> FoldChoice:
@@ -67,7 +69,7 @@ def _at_random(reason: str, rows: int, task: Task) -> FoldChoice:
 
 def _in_time(time: Time) -> FoldChoice:
     column, reason = time.train, "The test rows come later, so each fold does too."
-    data: dict[str, Any] = {"derive": {column.name: time.formula}} if time.formula else {}
+    data = time.data_keys()
     if kind_of(column) != "date" and not time.formula:
         other = "group_kfold on it" if _repeated_share(column) > 0.5 else "kfold"
         reason += f" If this is no time, use {other}."
@@ -76,6 +78,20 @@ def _in_time(time: Time) -> FoldChoice:
         data["where"] = f"not is_missing(`{column.name}`)"
     cv = {"use": "time_series", "time": column.name, "folds": min(FOLDS, column.nunique() - 1)}
     return FoldChoice(reason, cv, data)
+
+
+def _by_group(group: Sides, task: Task) -> FoldChoice:
+    use = "group_kfold" if task == "regression" else "stratified_group_kfold"
+    cv = {"use": use, "group": group.train.name, "folds": min(FOLDS, group.train.nunique())}
+    reason = "The test rows belong to other groups, so each fold's do too."
+    return FoldChoice(reason, cv, group.data_keys())
+
+
+def _days(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[Sides]:
+    """Timestamps never repeat, yet whole days of them may have been set aside."""
+    for name in map(str, train):
+        if name in test and kind_of(train[name]) == "date" and "`" not in name:
+            yield Sides.of_formula("whole_day", f"floor(number(`{name}`))", train, test)
 
 
 def _repeated_share(column: pd.Series) -> float:

@@ -11,6 +11,8 @@ FEWEST_ROWS_TO_STOP_A_NETWORK = 200
 MANY_CLASSES = 6
 ABSOLUTE = {"lightgbm": {"objective": "l1"}, "catboost": {"loss_function": "MAE"}}
 LOSSES = {"mae": ABSOLUTE, "median_error": ABSOLUTE, "mape": {"lightgbm": {"objective": "mape"}}}
+LOG = {"target_transform": "log1p"}
+MOST_CELLS_TO_CHOOSE_A_PENALTY = 500_000
 PENALTIES = [0.001, 0.01, 0.1, 1, 3, 10, 30, 100, 300, 1000, 10_000]
 
 Entry = dict[str, Any]
@@ -47,7 +49,9 @@ class Portfolio:
         # Target means take a column for each class, which each class's tree then has to read.
         quick = lightgbm("" if self.outputs >= MANY_CLASSES else "encoded", 16, 0.9, **hasty)
         other_penalty = linear("smooth", 100 if found.width > found.rows / 4 else 0.1)
-        on_log = lightgbm("encoded", 16, 0.5, **squared) | {"target_transform": "log1p"}
+        on_log = lightgbm("encoded", 16, 0.5, **squared) | LOG
+        # Columns without their skew suit a target without its own. `straight` keeps both.
+        unskewed = LOG if found.skewed_target and "straight" in sets else {}
         on_linear = lightgbm("encoded", 16, 0.9, **squared, **hasty) | {"boost_from": self._line}
         sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
         svm = self._entry("svm", "smooth", gamma=round(0.25 / found.width, 5))
@@ -57,7 +61,7 @@ class Portfolio:
             "quick": quick if hasty and classes else None,
             **(self._on_crosses() if "crossed" in sets else {}),
             "lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8),
-            "linear": linear("smooth", 3),
+            "linear": linear("smooth", 3) | unskewed,
             "straight": linear("straight", 1) if "straight" in sets else None,
             "other_penalty": other_penalty if self._is_small and classes else None,
             "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
@@ -68,7 +72,7 @@ class Portfolio:
             "few_columns": lightgbm("", 16, 0.25, lambda_l2=3),
             "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
             "on_linear": on_linear,
-            "svm": svm if self._is_small else None,
+            "svm": svm | unskewed if self._is_small else None,
             "catboost_on_forest": shallow if "forested" in sets else None,
             "network": self._network() if found.rows <= LARGE_ROWS else None,
             "forest": self._entry("extra_trees", "ranked", **forest),
@@ -136,7 +140,9 @@ class Portfolio:
     def _linear(self, features: str, penalty: float) -> Entry:
         if self.task != "regression":
             return self._entry("logistic", features, C=round(1 / penalty, 2), max_iter=300)
-        if not self._is_small:
+        rows, width = self.found.rows, self.found.width
+        is_quick = rows <= MEDIUM_ROWS and rows * width <= MOST_CELLS_TO_CHOOSE_A_PENALTY
+        if not (self._is_small or (is_quick and features != "crossed")):
             return self._entry("ridge", features, alpha=3 * penalty)
         ridge = {"use": "estimator", "class": "sklearn.linear_model.RidgeCV"}
         return ridge | self._entry("estimator", features, alphas=PENALTIES)

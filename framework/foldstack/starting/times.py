@@ -1,16 +1,14 @@
 """Finds the times by which the test rows come after the training rows."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from foldstack.api.columns import find_column, kind_of
-from foldstack.api.formula import Formula
+from foldstack.api.columns import kind_of
 from foldstack.starting.periods import period_formulas
 from foldstack.starting.profile import words_of
+from foldstack.starting.sides import Sides
 
 # The first time only trains, the second trains the blend, and the third scores it.
 FEWEST_TIMES, ENOUGH_TIMES = 3, 6
@@ -25,12 +23,7 @@ TIME_WORDS = frozenset({
 LABEL = re.compile(r".*id|no|nbr|index|unnamed|subject|patient|user|customer|store|school|group")
 
 
-@dataclass(frozen=True)
-class Time:
-    train: pd.Series
-    test: pd.Series
-    formula: str | None = None
-
+class Time(Sides):
     def is_usable(self) -> bool:
         # Blanks are left out by a formula, which cannot quote a backtick.
         most_blank = 0 if "`" in str(self.train.name) else MOST_UNTIMED
@@ -45,19 +38,11 @@ class Time:
 
 def later_times(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> list[Time]:
     """The likeliest first."""
-    pairs = ((train[name], test[name].dropna()) for name in train if name in test)
-    times = [Time(*pair) for pair in pairs if _is_later(*pair, pair[0].name == id_name)]
-    return sorted([*times, *_later_periods(train, test)], key=Time.merit, reverse=True)
-
-
-def _later_periods(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[Time]:
-    name = "time_order"
-    while find_column(name, train):
-        name += "2"
-    for formula in period_formulas(train[[own for own in train if own in test]]):
-        ours, theirs = (Formula(formula).evaluate(rows).rename(name) for rows in (train, test))
-        if _is_later(ours, theirs := theirs.dropna(), is_id=False):
-            yield Time(ours, theirs, formula)
+    formulas = period_formulas(train[[name for name in train if name in test]])
+    periods = (Time.of_formula("time_order", formula, train, test) for formula in formulas)
+    times = (*Time.of_columns(train, test), *periods)
+    later = (time for time in times if _is_later(time.train, time.test, time.train.name == id_name))
+    return sorted(later, key=Time.merit, reverse=True)
 
 
 def _end(train: pd.Series) -> Any:
