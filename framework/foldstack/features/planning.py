@@ -3,22 +3,26 @@
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-import pandas as pd
-
+from foldstack.api.component import Array
 from foldstack.api.step import AnyStep, Step
 from foldstack.errors import InputError
 from foldstack.features.fitting import Fitting
 from foldstack.features.outcomes import outcomes_named
 from foldstack.features.scope import Scope, Steps
-from foldstack.features.tasks import Answers, ChunkFeatures, FoldFeatures, SharedFeatures
+from foldstack.features.tasks import (
+    Answers,
+    ChunkFeatures,
+    FoldFeatures,
+    SharedFeatures,
+    SharedFitting,
+)
 from foldstack.folds.plan import Fold, FoldPlan
 from foldstack.scoring.scale import Scale
 from foldstack.store.entries import Store
-from foldstack.store.keys import derived_key, key_of
+from foldstack.store.keys import key_of
 from foldstack.tables.chunks import Chunk, save_chunk
 from foldstack.tables.dataset import Dataset
-from foldstack.tables.frames import stacked, table_of, take, trimmed
+from foldstack.tables.frames import table_of, take
 
 
 class FeaturePlanner:
@@ -27,6 +31,7 @@ class FeaturePlanner:
     ) -> None:
         self.dataset, self.scope, self.plan, self.scale = dataset, scope, plan, scale
         self.store = store
+        self._fittings: dict[str, SharedFitting] = {}
         self._shared: dict[str, SharedFeatures] = {}
         self._folds: dict[tuple[int, Fold], tuple[Steps, FoldFeatures]] = {}
         self._answers: dict[tuple[str, ...], str] = {}
@@ -39,19 +44,40 @@ class FeaturePlanner:
         return Chunk.of(save_chunk(take(frame, self.plan.holdout), self.store))
 
     def shared(self, steps: Steps) -> SharedFeatures:
-        """The steps before the per-fold ones, fitted on all rows but the holdout."""
+        """Fitted in this process, unless the store has them."""
+        task = self.shared_fitting(steps)
+        if task.key not in self._shared:
+            if not self.store.has(task.key):
+                try:
+                    task.fit(self.dataset, self.store)
+                except InputError:
+                    # Go on through the per-fold steps, so that the user hears of all mistakes now.
+                    self.rehearse(steps, self.plan.everything.train)
+                    raise
+            self._shared[task.key] = shared = self.store.load(task.key)
+            self.store.used.update([shared.steps_key, shared.frame_key])
+        return self._shared[task.key]
+
+    def shared_fitting(self, steps: Steps) -> SharedFitting:
         leading, columns = steps[: self._cut(steps)], self.scope.columns_for(steps)
-        tests = self._test_chunks(leading)
         which = key_of([each.step for each in leading], columns)
-        if which not in self._shared:
-            frame = self.dataset.train.frame[columns]
-            key = key_of(which, frame, self.plan.holdout, self.plan.seed, [c.key for c in tests])
-            self._shared[which] = self.store.cached(
-                key,
-                lambda: self._fit_shared(derived_key(key, "steps"), frame, steps, tests),
-                lambda shared: (shared.steps_key, shared.frame_key),
+        if which not in self._fittings:
+            dataset, plan, tests = self.dataset, self.plan, self._test_chunks(leading)
+            frame = dataset.train.frame[columns]
+            key = key_of(which, frame, plan.holdout, plan.seed, [chunk.key for chunk in tests])
+            self._fittings[which] = SharedFitting(
+                key, dataset.key, columns, leading, self.scope.rules, plan.holdout, plan.seed, tests
             )
-        return self._shared[which]
+        return self._fittings[which]
+
+    def rehearse(self, steps: Steps, rows: Array) -> list[str]:
+        """The features that all the steps make of these training rows. Nothing is stored."""
+        frame = self.dataset.train.frame[self.scope.columns_for(steps)]
+        answers = self.store.load(self._answers_key(steps))
+        fitting = Fitting(take(frame, rows), self.scope.rules, self.plan.seed)
+        fitting.target, fitting.structure = answers.target.take(rows), answers.structure.take(rows)
+        fitting.run(steps)
+        return [name for name in fitting.train if name != self.scope.id_name]
 
     def for_fold(self, steps: Steps, fold: Fold) -> FoldFeatures:
         # Asked for many times per fit. The steps are held too, so that their id stays theirs.
@@ -89,36 +115,6 @@ class FeaturePlanner:
         if not self.store.has(task.key):
             task.run(self.store, 1)
         return str(self.store.load(task.key))
-
-    def _fit_shared(
-        self, steps_key: str, frame: pd.DataFrame, steps: Steps, tests: list[Chunk]
-    ) -> SharedFeatures:
-        sealed, seed = self.plan.holdout, self.plan.seed
-        open_rows = np.setdiff1d(np.arange(len(frame)), sealed)
-        fitting = Fitting(take(frame, open_rows) if len(sealed) else frame, self.scope.rules, seed)
-        if tests:
-            loaded = (chunk.load(self.store, shared=False) for chunk in tests)
-            fitting.predicted = [stacked([rows[list(frame)] for rows in loaded])]
-        if len(sealed):
-            fitting.history = [take(frame, sealed)]
-        try:
-            self.store.save(steps_key, fitting.run(steps[: self._cut(steps)]))
-        except InputError:
-            self._find_all_mistakes(frame, steps)
-            raise
-        result = stacked([fitting.train, *fitting.history])
-        if len(sealed):
-            result = take(result, np.argsort(np.concatenate([open_rows, sealed])))
-        frame_key = key_of("features", result := trimmed(result))
-        self.store.save(frame_key, result)
-        return SharedFeatures(steps_key, frame_key, fitting.notes)
-
-    def _find_all_mistakes(self, frame: pd.DataFrame, steps: Steps) -> None:
-        """Go on through the per-fold steps too, so that the user hears of their mistakes now."""
-        rows, answers = self.plan.everything.train, self.store.load(self._answers_key(steps))
-        fitting = Fitting(take(frame, rows), self.scope.rules, self.plan.seed)
-        fitting.target, fitting.structure = answers.target.take(rows), answers.structure.take(rows)
-        fitting.run(steps)
 
     def _answers_key(self, steps: Steps) -> str:
         train = self.dataset.train

@@ -1,4 +1,4 @@
-"""The two kinds of feature work that workers do: one fold's steps, and one chunk of test rows."""
+"""The feature work that workers do: the shared steps, one fold's, and one chunk of test rows."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -16,9 +16,10 @@ from foldstack.folds.plan import Fold
 from foldstack.folds.structure import Structure
 from foldstack.scoring.scale import Scale
 from foldstack.store.entries import Store
-from foldstack.store.keys import derived_key
+from foldstack.store.keys import derived_key, key_of
 from foldstack.tables.chunks import Chunk, save_chunk
-from foldstack.tables.frames import stacked, take
+from foldstack.tables.dataset import Dataset
+from foldstack.tables.frames import stacked, take, trimmed
 from foldstack.workers.task import Task
 
 
@@ -39,6 +40,48 @@ class SharedFeatures:
     frame_key: str
     """Follows from the values alone, so that an edit that changes none of them refits nothing."""
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class SharedFitting(Task):
+    """Fits the steps before the per-fold ones on all rows but the holdout."""
+
+    key: str
+    dataset_key: str
+    columns: list[str]
+    steps: Steps
+    rules: Rules
+    sealed: Array
+    seed: int
+    test_chunks: list[Chunk]
+    """Given only if a step asks to see them."""
+
+    @property
+    def label(self) -> str:
+        return "the features that all folds share"
+
+    def reads(self) -> Iterable[str]:
+        return self.dataset_key, *(chunk.rows_key for chunk in self.test_chunks)
+
+    def run(self, store: Store, threads: int) -> None:
+        self.fit(store.load(self.dataset_key), store)
+
+    def fit(self, dataset: Dataset, store: Store) -> None:
+        frame, sealed = dataset.train.frame[self.columns], self.sealed
+        open_rows = np.setdiff1d(np.arange(len(frame)), sealed)
+        fitting = Fitting(take(frame, open_rows) if len(sealed) else frame, self.rules, self.seed)
+        if self.test_chunks:
+            loaded = (chunk.load(store, shared=False) for chunk in self.test_chunks)
+            fitting.predicted = [stacked([rows[self.columns] for rows in loaded])]
+        if len(sealed):
+            fitting.history = [take(frame, sealed)]
+        store.save(steps_key := derived_key(self.key, "steps"), fitting.run(self.steps))
+        result = stacked([fitting.train, *fitting.history])
+        if len(sealed):
+            result = take(result, np.argsort(np.concatenate([open_rows, sealed])))
+        store.save(frame_key := key_of("features", result := trimmed(result)), result)
+        shared = SharedFeatures(steps_key, frame_key, fitting.notes)
+        store.save(self.key, shared, [steps_key, frame_key])
 
 
 @dataclass(frozen=True)

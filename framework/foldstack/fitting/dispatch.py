@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from foldstack.api.component import Array
-from foldstack.features.tasks import ChunkFeatures, FoldFeatures, SharedFeatures
+from foldstack.features.tasks import ChunkFeatures, FoldFeatures, SharedFeatures, SharedFitting
 from foldstack.fitting.fit import TRAIN, VALID, Fit, FitRecord, Member, Order
 from foldstack.fitting.task import FitTask
 from foldstack.scoring.scale import Scale
@@ -76,8 +76,8 @@ class Dispatcher:
         if not self.store.has(fit.features.steps_key):
             await self.prepare(fit.features)
 
-    async def prepare(self, task: FoldFeatures | ChunkFeatures) -> None:
-        if isinstance(task, ChunkFeatures) or task.steps:
+    async def prepare(self, task: SharedFitting | FoldFeatures | ChunkFeatures) -> None:
+        if not isinstance(task, FoldFeatures) or task.steps:
             async with self.locks[task.key]:
                 if not self.store.has(task.key):
                     await self.workers.run(task)

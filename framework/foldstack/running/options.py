@@ -36,6 +36,11 @@ class Options:
         if self.seconds is not None and not 0 < self.seconds < 10**9:
             raise InputError("--time must be a number of seconds above 0.")
 
+    @property
+    def hurried(self) -> bool:
+        """Whether features may wait for their model. A cluster may lack what shared steps need."""
+        return self.seconds is not None and not self.cluster
+
     def workers(self, store: Store) -> Workers:
         if self.cluster:
             from foldstack.workers.cluster import ClusterWorkers

@@ -87,7 +87,7 @@ def _with_setup[T](
 
     async def attempt() -> T:
         dispatcher = Dispatcher(workers, tally)
-        setup = await set_up(validated, sources, dispatcher)
+        setup = await set_up(validated, sources, dispatcher, options.hurried)
         for note in setup.notes:
             progress.note(note)
         return await work(setup, dispatcher)

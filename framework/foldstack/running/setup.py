@@ -16,6 +16,7 @@ from foldstack.recipe.schema import Combiner, Recipe
 from foldstack.recipe.validation import Validated
 from foldstack.registry import Registry
 from foldstack.running import checks
+from foldstack.running.feature_trial import FeatureTrial
 from foldstack.running.learner_checks import check_learners
 from foldstack.running.suspicions import suspicions
 from foldstack.scoring.problem import Problem
@@ -50,7 +51,9 @@ class Setup:
         return self.features.plan
 
 
-async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher) -> Setup:
+async def set_up(
+    validated: Validated, sources: Sources, dispatcher: Dispatcher, hurried: bool
+) -> Setup:
     recipe, registry = validated.recipe, validated.registry
     mistakes = Mistakes()
     mistakes.found += validated.mistakes.found
@@ -72,7 +75,8 @@ async def set_up(validated: Validated, sources: Sources, dispatcher: Dispatcher)
     features, problem = planned
     kept = sum(entry.search.keep if entry.search else 1 for entry in recipe.models.values())
     checks.check_depth(design, kept, problem.fold_of_row >= 0, problem, mistakes)
-    await all_of([learners, _try_features(features, candidates, dispatcher, notes, mistakes)])
+    trial = FeatureTrial(features, dispatcher, notes)
+    await all_of([learners, trial.check(list(candidates.values()), mistakes, hurried)])
     if mistakes.found:
         raise _with_causes(mistakes, features.dataset.notes)
     doubts = suspicions(
@@ -153,28 +157,3 @@ def _plan(
         form,
     )
     return features, problem
-
-
-async def _try_features(
-    features: FeaturePlanner,
-    candidates: dict[str, Candidate],
-    dispatcher: Dispatcher,
-    notes: list[str],
-    mistakes: Mistakes,
-) -> None:
-    """One fold's features for each model, which shows every wrong column."""
-    store = features.store
-
-    async def attempt(candidate: Candidate) -> None:
-        with mistakes.at():
-            task = features.for_fold(candidate.steps, features.plan.folds[0])
-            await dispatcher.prepare(task)
-            notes.extend(task.shared.notes)
-            notes.extend(store.facts(task.key)["notes"] if task.steps else ())
-            if not store.cached(
-                key_of("width", task.key), lambda: task.tables(store).train.shape[1]
-            ):
-                for name in (n for n, each in candidates.items() if each.steps is candidate.steps):
-                    mistakes.add("No feature is left to learn from.", "models", name)
-
-    await all_of(map(attempt, {id(each.steps): each for each in candidates.values()}.values()))
