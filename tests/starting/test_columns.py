@@ -91,6 +91,31 @@ def test_numbers_with_common_units_stay_numbers(form):
     assert unexplained(size / 1000, size=list(map(form.format, size))) < 0.1
 
 
+@pytest.mark.parametrize(
+    "units", [{"": 1, "k": 1000, "M": 10**6}, {"": 1, " Lakhs": 10**5}, {"K": 1000, " bn": 10**9}]
+)
+def test_magnitudes_are_multiplied_out(units):
+    random = np.random.default_rng(0)
+    number, unit = random.integers(1, 999, ROWS) / 10, random.choice(list(units), ROWS)
+    amount = number * [units[each] for each in unit]
+    assert unexplained(amount, price=np.char.add(number.astype(str), unit)) < 0.02
+
+
+def test_a_later_period_keeps_its_season():
+    quarters = np.arange(ROWS) // 25
+    periods = [f"{2010 + n // 4}Q{1 + n % 4}" for n in quarters]
+    assert unexplained(1.0 * (quarters % 4), period=periods) < 0.2
+
+
+def test_a_store_that_keys_the_sample_is_still_learned():
+    level, store = np.random.default_rng(0).normal(size=30), np.arange(ROWS) % 30
+    table = pd.DataFrame({"store": [f"S{n}" for n in store], "month": np.arange(ROWS) // 30})
+    tables = split(table.assign(y=level[store]), table["month"] == 29)
+    values = init(tables | {"sample.csv": tables["test.csv"][["store"]].assign(y=0)})
+    said = run(values | {"models": {"m": "ridge"}}, "data").submission["y"]
+    np.testing.assert_allclose(said, level, atol=0.2)
+
+
 def test_texts_with_the_same_number_stay_apart():
     years = np.random.default_rng(0).choice(["< 1 year", "1 year", "2 years", "10+ years"], ROWS)
     assert unexplained(1.0 * (years == "1 year"), years=years) < 0.1

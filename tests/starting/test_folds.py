@@ -1,3 +1,4 @@
+from calendar import month_abbr, month_name
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,10 @@ YEARS = 2018 + MONTHS // 12
         {"year": YEARS, "month": 1 + MONTHS % 12, "day": 1 + ROWS % 25, "time order": 0.5},
         {"p": [f"{2018 + n // 12}-{1 + n % 12:02}" for n in MONTHS]},
         {"p": [f"{2010 + n // 4}Q{1 + n % 4}" for n in MONTHS]},
+        {"p": [f"{month_abbr[1 + n % 12]}-{2018 + n // 12}" for n in MONTHS]},
+        {"year": YEARS, "month_name": [month_name[1 + n % 12] for n in MONTHS]},
+        {"year": YEARS, "DayOfYear": 1 + 30 * (MONTHS % 12)},
+        {"year": YEARS, "week_no": 1 + 4 * (MONTHS % 12)},
         {"p": [f"2020-W{1 + n}" for n in MONTHS]},
     ],
 )
@@ -74,12 +79,6 @@ def test_periods_in_parts_or_as_text_order_the_folds(columns):
     oof = run(values | {"models": {"m": "ridge"}}, "data").oof
     assert (values["cv"]["use"], oof["fold"].nunique()) == ("time_series", 5)
     assert oof["fold"].dropna().is_monotonic_increasing
-
-
-def test_named_months_are_ordered_by_their_years():
-    months = [f"{'Jan' if n % 2 else 'May'}-{2000 + n // 100}" for n in ROWS]
-    values = init(split(noisy(p=months), LAST))
-    assert values["data"]["derive"] == {values["cv"]["time"]: "number(`p`)"}
 
 
 def test_the_time_is_the_one_that_the_table_was_cut_by():
@@ -100,7 +99,9 @@ def test_a_few_years_give_a_recipe_that_runs(years, use):
     values = init(split(table.assign(y=1 * (table["y"] > 0)), LAST), "--metric", "log_loss")
     done = run(values | {"models": {"m": values["models"]["lightgbm"]}}, "data")
     assert (values["cv"]["use"], len(done.submission)) == (use, 200)
-    assert "come later" in Path("recipes/first.yaml").read_text()
+    text = Path("recipes/first.yaml").read_text()
+    assert "come later" in text
+    assert ("too few periods" in text) == ("postprocess" not in values) == (years == 3)
 
 
 def test_a_few_rows_without_a_time_are_left_out_and_many_are_pointed_out():

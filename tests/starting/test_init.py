@@ -71,6 +71,13 @@ def test_an_amount_with_a_long_tail_is_also_learned_as_its_log():
     assert "on_log" not in init(tables, "--force", "--metric", "rmsle")["models"]
 
 
+@pytest.mark.parametrize(("rows", "first"), [(600, "linear"), (1800, "lightgbm")])
+def test_boosters_wait_only_where_many_classes_have_few_rows_each(rows, first):
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=rows)})
+    table["y"] = [f"class {n % 6}" for n in range(rows)]
+    assert next(iter(init(split(table, table.index < 9))["models"])) == first
+
+
 def test_a_power_law_is_learned_by_the_linear_model():
     size = np.random.default_rng(0).lognormal(5, 0.6, 300)
     table = pd.DataFrame({"size": size, "y": size**2})

@@ -73,6 +73,11 @@ ROWS = table(
         ("number(part(game, '_', 1))", [1103, 7, None]),
         ("lower(home) + '-' + text(small)", ["oslo-100", "rome--100", None]),
         ("text(day)", ["2016-10-01", None, "2017-01-02 12:00:00"]),
+        (
+            "month_number('JULY 2021' if length(game) > 0 else 'x') + month_number('dec')",
+            [19, 19, None],
+        ),
+        ("month_number(game)", [None, None, None]),
         ("length(game) * starts_with(game, '2011')", [14, 0, None]),
     ],
 )

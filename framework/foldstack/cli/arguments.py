@@ -39,6 +39,7 @@ def parser() -> ArgumentParser:
         init.add_argument(f"--{name}", metavar="FILE", help=f"the {name} file, if in doubt")
     for name in ("target", "id"):
         init.add_argument(f"--{name}", metavar="COLUMN", help=f"the {name} column, if in doubt")
+    init.add_argument("--positive", metavar="CLASS", help="of two classes, the one to predict")
     init.add_argument("--task", choices=["regression", "binary", "multiclass"])
     init.add_argument(
         "--read", help="how to read the files, as in '{date_format: \"%%d/%%m/%%Y\"}'"

@@ -89,7 +89,7 @@ def init_command(given: Namespace) -> None:
 
     read = given.read and RecipeSource.parse(given.read, "--read").values
     files = (given.train, given.test, given.sample)
-    hints = Hints(given.metric, *files, given.target, given.id, given.task, read)
+    hints = Hints(given.metric, *files, given.target, given.id, given.task, read, given.positive)
     for note in write_recipe(given.folder, hints, given.out, given.force):
         print(note, file=sys.stderr)
     print(f"Wrote {given.out}. Next: foldstack run {given.out} --time 60")

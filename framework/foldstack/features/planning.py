@@ -20,9 +20,11 @@ from foldstack.folds.plan import Fold, FoldPlan
 from foldstack.scoring.scale import Scale
 from foldstack.store.entries import Store
 from foldstack.store.keys import key_of
+from foldstack.store.provenance import libraries_of
 from foldstack.tables.chunks import Chunk, save_chunk
 from foldstack.tables.dataset import Dataset
-from foldstack.tables.frames import table_of, take
+from foldstack.tables.frames import table_of, take, trimmed
+from foldstack.workers.pool import thread_pools
 
 
 class FeaturePlanner:
@@ -48,8 +50,10 @@ class FeaturePlanner:
         task = self.shared_fitting(steps)
         if task.key not in self._shared:
             if not self.store.has(task.key):
+                libraries = sorted({n for each in task.steps for n in libraries_of(each.step)})
                 try:
-                    task.fit(self.dataset, self.store)
+                    with thread_pools(tuple(libraries)).limit(limits=1):  # As on a worker.
+                        task.fit(self.dataset, self.store)
                 except InputError:
                     # Go on through the per-fold steps, so that the user hears of all mistakes now.
                     self.rehearse(steps, self.plan.everything.train)
@@ -74,7 +78,7 @@ class FeaturePlanner:
         """The features that all the steps make of these training rows. Nothing is stored."""
         frame = self.dataset.train.frame[self.scope.columns_for(steps)]
         answers = self.store.load(self._answers_key(steps))
-        fitting = Fitting(take(frame, rows), self.scope.rules, self.plan.seed)
+        fitting = Fitting(trimmed(take(frame, rows)), self.scope.rules, self.plan.seed)
         fitting.target, fitting.structure = answers.target.take(rows), answers.structure.take(rows)
         fitting.run(steps)
         return [name for name in fitting.train if name != self.scope.id_name]

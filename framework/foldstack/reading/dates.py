@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldstack.api import Array
+from foldstack.api.formula.text import MONTHS
 from foldstack.reading.spelling import matches
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d"
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 NOT_A_DATE = np.datetime64("NaT", "us")
 
 MONTH_NAME = (

@@ -58,8 +58,11 @@ class FeatureTrial:
 
     def _passes_rehearsal(self, steps: Steps) -> bool:
         """A failure proves nothing, as the step may only need more rows."""
-        rows = np.random.default_rng(0).permutation(self.features.plan.folds[0].train)
+        features, store = self.features, self.dispatcher.store
+        rows = np.random.default_rng(0).permutation(features.plan.folds[0].train)
+        rows = np.sort(rows[:REHEARSED_ROWS])
+        key = key_of("rehearsal", features.dataset.key, features.scope, steps, rows)
         try:
-            return bool(self.features.rehearse(steps, np.sort(rows[:REHEARSED_ROWS])))
+            return bool(store.cached(key, lambda: features.rehearse(steps, rows)))
         except InputError, PluginError:
             return False

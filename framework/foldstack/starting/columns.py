@@ -8,6 +8,7 @@ from foldstack.api.columns import kind_of
 from foldstack.api.component import Array
 from foldstack.api.target import Target
 from foldstack.starting.codes import codes_among
+from foldstack.starting.periods import Period, period_in
 from foldstack.starting.profile import Profile
 from foldstack.starting.texts import Texts
 
@@ -33,6 +34,8 @@ def profile(frame: pd.DataFrame, whole: pd.DataFrame, id_name: str | None, truth
     for name, column in useful.items():
         if kind_of(column) == "date":
             _add_date(name, column, found)
+        elif name != id_name and (period := period_in(column)):
+            _add_period(name, period, found)
         elif kind_of(column) == "text":
             texts.add(column, whole[name], name == id_name)
         elif name != id_name:
@@ -57,6 +60,15 @@ def _add_gaps(dates: list[str], found: Profile) -> None:
     if gaps and found.given.isdisjoint(gaps):
         found.steps.append(("The time between two dates.", {"use": "pairwise", "columns": dates}))
         found.numbers += gaps
+
+
+def _add_period(name: str, period: Period, found: Profile) -> None:
+    """As a category, each later period would be a new level."""
+    season = {own: period.season for own in [f"{name}_season"] if own not in found.given}
+    step = {"use": "formula", "define": season | {name: period.number}}
+    found.steps.append(("A period's place in its year, and in time.", step))
+    found.numbers += [*season, name]
+    found.cycles += season
 
 
 def _add_date(name: str, column: pd.Series, found: Profile) -> None:

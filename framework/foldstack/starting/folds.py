@@ -9,7 +9,7 @@ from scipy.special import bdtr
 
 from foldstack.api.columns import kind_of
 from foldstack.api.component import Task
-from foldstack.starting.sides import Sides
+from foldstack.starting.sides import Sides, quoted
 from foldstack.starting.times import Time, later_times
 
 FOLDS = 5
@@ -75,7 +75,7 @@ def _in_time(time: Time) -> FoldChoice:
         reason += f" If this is no time, use {other}."
     if blanks := column.isna().sum():
         reason += f" Rows without a time ({blanks:,}) are left out by data.where."
-        data["where"] = f"not is_missing(`{column.name}`)"
+        data["where"] = f"not is_missing({quoted(column.name)})"
     cv = {"use": "time_series", "time": column.name, "folds": min(FOLDS, column.nunique() - 1)}
     return FoldChoice(reason, cv, data)
 
@@ -89,9 +89,9 @@ def _by_group(group: Sides, task: Task) -> FoldChoice:
 
 def _days(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[Sides]:
     """Timestamps never repeat, yet whole days of them may have been set aside."""
-    for name in map(str, train):
-        if name in test and kind_of(train[name]) == "date" and "`" not in name:
-            yield Sides.of_formula("whole_day", f"floor(number(`{name}`))", train, test)
+    for name in train:
+        if name in test and kind_of(train[name]) == "date" and (own := quoted(name)):
+            yield Sides.of_formula("whole_day", f"floor(number({own}))", train, test)
 
 
 def _repeated_share(column: pd.Series) -> float:

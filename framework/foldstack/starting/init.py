@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
 
+from foldstack.api.columns import kind_of
 from foldstack.api.splitter import Splitter
 from foldstack.errors import InputError, Mistakes
 from foldstack.features.scope import scope_of
@@ -28,6 +29,7 @@ from foldstack.starting.features import feature_sets
 from foldstack.starting.folds import choose_folds
 from foldstack.starting.portfolio import Portfolio, refitting
 from foldstack.starting.profile import Profile
+from foldstack.starting.sides import Sides, quoted
 from foldstack.starting.survey import Hints, Survey, survey
 from foldstack.starting.totals import add_totals
 from foldstack.store.entries import Store
@@ -65,16 +67,23 @@ def _write(recipe: bytes, out: Path, force: bool) -> None:
 
 class _Draft:
     def __init__(self, found: Survey, registry: Registry) -> None:
-        values = {**found.values, "cv": "kfold", "models": {"any": "ridge"}}
-        self.found, self.recipe = found, validate_part(Recipe, values, registry)
-        self.dataset = dataset = load_dataset(self.recipe, found.sources)
+        self.found, self.registry = found, registry
+        test = self._load(dict(found.values["data"]))
+        if test is not None and (copy := _id_as_feature(self.frame, test, self.scope.id_name)):
+            test = self._load(self.data | copy.data_keys())
+        self.folds = choose_folds(self.frame, test, self.scope.id_name, self.recipe.task)
+
+    def _load(self, data: dict[str, Any]) -> pd.DataFrame | None:
+        """Returns some of the test rows."""
+        values = {**self.found.values, "data": data, "cv": "kfold", "models": {"any": "ridge"}}
+        self.data, self.recipe = data, validate_part(Recipe, values, self.registry)
+        self.dataset = dataset = load_dataset(self.recipe, sources := self.found.sources)
         _check(self.recipe, dataset)
         assert isinstance(self.recipe.cv, Splitter)
         self.scope = scope = scope_of(self.recipe, self.recipe.cv, dataset)
         self.frame = dataset.train.frame[[*scope.features, *filter(None, [scope.id_name])]]
         chunks = dataset.test.rows.some_chunks() if dataset.test else []
-        test = stacked([chunk.load(found.sources.store) for chunk in chunks]) if chunks else None
-        self.folds = choose_folds(self.frame, test, scope.id_name, self.recipe.task)
+        return stacked([chunk.load(sources.store) for chunk in chunks]) if chunks else None
 
     def lines(self, folder: str) -> Iterator[str]:
         recipe, columns, outputs = self.recipe, self._profile(), self.dataset.train.target.outputs
@@ -97,17 +106,24 @@ class _Draft:
         models = Portfolio(columns, recipe.task, outputs, recipe.metric.name, list(sets)).models()
         for name, model in models.items():
             yield from _entries([("", model | refit)], f"{name}: ", "  ")
-        if self.folds.can_score_postprocessing and (last := postprocessing(recipe)):
+        if last := postprocessing(recipe):
             reason, step = last
             yield ""
-            yield from _entries([(reason, [step])], "postprocess: ")
+            if self.folds.can_score_postprocessing:
+                yield from _entries([(reason, [step])], "postprocess: ")
+            else:
+                yield f"# There are too few periods to score `postprocess: {_flow([step])}`."
 
     def _head(self, folder: str) -> Iterator[str]:
         values, dataset = self.found.values, self.dataset
         id_name = dataset.test.id_name if dataset.test else dataset.id_name
-        head = {key: values[key] for key in ("task", "target", "metric")}
+        head: dict[str, Any] = {
+            key: values[key] for key in ("task", "target", "positive", "metric") if key in values
+        }
         head |= {"id": id_name} if id_name else {}
-        head["data"] = {"folder": folder, **values["data"], **self.folds.data}
+        head["data"] = {"folder": folder, **self.data, **self.folds.data}
+        if derived := self.data.get("derive", {}) | self.folds.data.get("derive", {}):
+            head["data"]["derive"] = derived
         head |= {"submission": values["submission"]} if "submission" in values else {}
         for key, value in head.items():
             yield from _entries([(self.found.guesses.get(key, ""), value)], f"{key}: ")
@@ -122,6 +138,15 @@ class _Draft:
         add_totals(some, columns)
         columns.skewed_target = is_skewed(target) and self.recipe.metric.scale() is None
         return columns
+
+
+def _id_as_feature(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> Sides | None:
+    """A sample may have a row for each store. Models never get an id, so they get its copy."""
+    if id_name not in test or not (name := quoted(id_name)) or kind_of(train[id_name]) == "date":
+        return None
+    if train[id_name].duplicated().mean() < 0.5 or test[id_name].isin(train[id_name]).mean() < 0.5:
+        return None
+    return Sides.of_formula(f"{id_name}_key", name, train, test)
 
 
 def _check(recipe: Recipe, dataset: Dataset) -> None:

@@ -1,47 +1,99 @@
 """Times that a table spreads over several columns, or writes as text that is no date."""
 
 import re
+from dataclasses import dataclass
 
 import pandas as pd
 
 from foldstack.api.columns import kind_of
+from foldstack.api.formula.text import MONTHS
 from foldstack.api.levels import distinct
 from foldstack.starting.profile import words_of
+from foldstack.starting.sides import quoted
 
-YEAR = r"(?:19|20)\d\d"
+YEAR, MONTH = r"(?:19|20)\d\d", rf"(?i:{'|'.join(MONTHS)})[a-zA-Z]{{0,6}}"
 NUMBERED_PERIOD = re.compile(rf"{YEAR}([-/_ QMW])[QMW]?\d\d?")
-NAMED_MONTH = re.compile(rf"[^\W\d]{{3,9}}[- ]{YEAR}")
-PARTS = (("year", "month", "day"), ("year", "month"), ("year", "week"), ("year", "quarter"))
-SHORT = {"yr": "year", "mo": "month", "mnth": "month", "wk": "week", "qtr": "quarter"}
+MONTH_AND_YEAR, MONTH_ALONE = re.compile(rf"{MONTH}[- ]{YEAR}"), re.compile(MONTH)
+# What each part is multiplied by, so that the sum reads like the date.
+PLACES = (
+    {"year": 10_000, "month": 100, "day": 1},
+    {"year": 1000, "yearday": 1},
+    {"year": 100, "month": 1},
+    {"year": 100, "week": 1},
+    {"year": 100, "quarter": 1},
+)
+SPELLINGS = {
+    "year": "yr",
+    "month": "mo|mnth|month of year",
+    "week": "wk|week ?of ?year",
+    "quarter": "qtr",
+    "day": "day ?of ?month",
+    "yearday": "day ?of ?year|doy|yday",
+    "": "no|num|number|name",
+}
+
+
+@dataclass(frozen=True)
+class Period:
+    """Formulas for the two numbers in a text such as `2021-03`."""
+
+    year: str
+    season: str
+
+    @property
+    def number(self) -> str:
+        return f"100 * {self.year} + {self.season}"
+
+
+def period_in(column: pd.Series) -> Period | None:
+    if not (name := quoted(column.name)) or kind_of(column) != "text":
+        return None
+    if _all_match(MONTH_AND_YEAR, column):
+        return Period(f"number({name})", f"month_number({name})")
+    marks = {found and found[1] for found in map(NUMBERED_PERIOD.fullmatch, _some(column))}
+    if len(marks) == 1 and (mark := marks.pop()):
+        return Period(*(f"number(part({name}, '{mark}', {place}))" for place in (0, 1)))
+    return None
 
 
 def period_formulas(frame: pd.DataFrame) -> list[str]:
     """Each gives a number that rises with time, such as 202103 for `2021-03`."""
-    quotable = {f"`{name}`": column for name, column in frame.items() if "`" not in str(name)}
-    from_text = (_from_text(*each) for each in quotable.items() if kind_of(each[1]) == "text")
-    numeric = [name for name, column in quotable.items() if kind_of(column) == "numeric"]
-    return [*filter(None, from_text), *_from_parts(numeric)]
+    periods = filter(None, (period_in(column) for _, column in frame.items()))
+    return [*(each.number for each in periods), *_from_parts(frame)]
 
 
-def _from_text(name: str, column: pd.Series) -> str | None:
-    values = distinct(column)[:1000].tolist()
-    marks = {found[1] if (found := NUMBERED_PERIOD.fullmatch(each)) else None for each in values}
-    if len(marks) == 1 and (mark := marks.pop()):
-        return f"100 * number(part({name}, '{mark}', 0)) + number(part({name}, '{mark}', 1))"
-    return f"number({name})" if values and all(map(NAMED_MONTH.fullmatch, values)) else None
-
-
-def _from_parts(names: list[str]) -> list[str]:
+def _from_parts(frame: pd.DataFrame) -> list[str]:
     """Columns belong together if their names differ in one word, as `YrSold` and `MoSold` do."""
     families: dict[frozenset[str], dict[str, str]] = {}
-    for name in names:
-        words = {SHORT.get(word, word) for word in words_of(name)}
-        for part in words:
-            families.setdefault(frozenset(words - {part}), {})[part] = name
+    for name, column in frame.items():
+        if formula := _number_in(column):
+            words = _plain_words(str(name))
+            for part in words:
+                families.setdefault(frozenset(words - {part}), {})[part] = formula
     formulas = []
     for family in families.values():
-        if parts := next((own for own in PARTS if family.keys() >= set(own)), None):
-            *larger, least = (family[part] for part in parts)
-            terms = (f"{100 ** (len(larger) - n)} * {name}" for n, name in enumerate(larger))
-            formulas.append(" + ".join([*terms, least]))
+        if places := next((own for own in PLACES if family.keys() >= own.keys()), None):
+            terms = (f"{n} * {family[part]}".removeprefix("1 * ") for part, n in places.items())
+            formulas.append(" + ".join(terms))
     return formulas
+
+
+def _number_in(column: pd.Series) -> str | None:
+    if (name := quoted(column.name)) and kind_of(column) == "text":
+        return f"month_number({name})" if _all_match(MONTH_ALONE, column) else None
+    return name if kind_of(column) == "numeric" else None
+
+
+def _plain_words(name: str) -> set[str]:
+    words = " ".join(words_of(name))
+    for plain, others in SPELLINGS.items():
+        words = re.sub(rf"\b(?:{others})\b", plain, words)
+    return set(words.split())
+
+
+def _some(column: pd.Series) -> list[str]:
+    return list(distinct(column)[:1000])
+
+
+def _all_match(pattern: re.Pattern[str], column: pd.Series) -> bool:
+    return bool(values := _some(column)) and all(map(pattern.fullmatch, values))

@@ -8,7 +8,7 @@ from foldstack.starting.profile import Explained, Profile
 
 TINY_ROWS, SMALL_ROWS, MEDIUM_ROWS, LARGE_ROWS = 1000, 4000, 30_000, 100_000
 FEWEST_ROWS_TO_STOP_A_NETWORK = 200
-MANY_CLASSES = 6
+MANY_CLASSES, FEW_ROWS_PER_CLASS = 6, 200
 ABSOLUTE = {"lightgbm": {"objective": "l1"}, "catboost": {"loss_function": "MAE"}}
 LOSSES = {"mae": ABSOLUTE, "median_error": ABSOLUTE, "mape": {"lightgbm": {"objective": "mape"}}}
 LOG = {"target_transform": "log1p"}
@@ -80,7 +80,8 @@ class Portfolio:
 
     def _first(self) -> list[str]:
         """Those that on this table gain more per second than their usual place suggests."""
-        if self.outputs >= MANY_CLASSES and self._is_small:
+        few_each = self.found.rows < FEW_ROWS_PER_CLASS * self.outputs
+        if self.outputs >= MANY_CLASSES and self._is_small and few_each:
             # A booster grows a tree for each class, and these cost no more.
             return ["linear", "other_penalty", "svm", "network", "forest"]
         first = []

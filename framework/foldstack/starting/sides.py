@@ -10,6 +10,11 @@ from foldstack.api.columns import find_column
 from foldstack.api.formula import Formula
 
 
+def quoted(name: object) -> str | None:
+    """A column's name for a formula, which has no way to quote a backtick."""
+    return None if "`" in str(name) else f"`{name}`"
+
+
 @dataclass(frozen=True)
 class Sides:
     train: pd.Series

@@ -14,15 +14,12 @@ from foldstack.errors import InputError
 from foldstack.reading import ReadOptions, Table
 from foldstack.recipe.validation import validate_part
 from foldstack.registry import Registry
+from foldstack.starting.answers import foreign_labels, masked_outcomes, positive_class
+from foldstack.starting.files import file_for
 from foldstack.store.entries import Store
 from foldstack.tables.frames import require
 from foldstack.tables.sources import Sources
 
-TABLE = re.compile(
-    r"\.(csv|tsv|txt|dat|parquet|pq|feather|arrow|xlsx?|ods|zip|gz|bz2|xz|zst)$", re.I
-)
-# A file has the role of the first word that its name holds.
-ROLES = {"submi": "sample", "train": "train", "test": "test", "sample": "sample"}
 MOST_GUESSED_CLASSES = 20
 
 
@@ -38,6 +35,7 @@ class Hints:
     id: str | None = None
     task: Task | None = None
     read: dict[str, Any] | None = None
+    positive: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def survey(folder: Path, hints: Hints, registry: Registry, store: Store) -> Surv
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     train_name, test_name, sample_name = (
-        _file(folder, role, hints) for role in ("train", "test", "sample")
+        file_for(role, folder, getattr(hints, role)) for role in ("train", "test", "sample")
     )
     if train_name is None:
         raise InputError(f'No table in {folder} has "train" in its name. Name it with --train.')
@@ -76,39 +74,31 @@ def survey(folder: Path, hints: Hints, registry: Registry, store: Store) -> Surv
             f"It takes the labels in the order {sorted(column.unique())}. "
             "If that is wrong, write them as numbers in the training file."
         )
-    if id_name := hints.id or (None if sample else _id(test or train, target, guesses)):
+    if positive := hints.positive or _positive(column, task, guesses):
+        values["positive"] = positive
+    names_rows = sample and len(sample.frame.columns) > 1
+    if id_name := hints.id or (None if names_rows else _id(test or train, target, guesses)):
         values["id"] = id_name
     values["data"] = {"train": train_name} | ({"test": test_name} if test else {})
     values["data"] |= {"read": {"*": hints.read}} if hints.read else {}
     values |= {"submission": {"sample": sample_name}} if sample else {}
+    metric = registry.find(values["metric"], "metric")
+    takes_labels = (
+        task != "regression" and issubclass(metric, Metric) and metric.submits == "labels"
+    )
+    if sample and takes_labels and (shown := foreign_labels(column, sample.frame.iloc[:, -1])):
+        guesses["submission"] = (
+            f"The sample shows the labels {shown}, but the submission spells them as {train.name} "
+            "does. If the sample's are wanted, write those in the training file."
+        )
+    if test and (masked := masked_outcomes(train.frame.drop(columns=target), test.frame)):
+        values["data"]["outcomes"] = masked
+        guesses["data"] = (
+            "A guess: the outcomes have one placeholder in all test rows, so they are no features."
+        )
     if not test:
         guesses["data"] = "No test file was found, so there is no submission. --test names one."
     return Survey(values, guesses, sources)
-
-
-def _file(folder: Path, role: str, hints: Hints) -> str | None:
-    if given := getattr(hints, role):
-        return (
-            str(Path(given).resolve())
-            if not (folder / given).is_file() and Path(given).is_file()
-            else str(given)
-        )
-    names = sorted(
-        p.name
-        for p in folder.iterdir()
-        if p.is_file() and TABLE.search(p.name) and p.name[0] not in ".~"
-    )
-    found = [
-        n
-        for n in names
-        if role == next((own for word, own in ROLES.items() if word in n.casefold()), None)
-    ]
-    plain = [name for name in found if loose(name.partition(".")[0]) in (role, "samplesubmission")]
-    if len(found := plain or found) > 1:
-        raise InputError(
-            f"Any of {', '.join(found)} may be the {role} file. Name it with --{role}."
-        )
-    return next(iter(found), None)
 
 
 def _target(hints: Hints, train: Table, test: Table | None, sample: Table | None) -> str:
@@ -183,6 +173,13 @@ def _metric(task: Task, column: pd.Series, sample: Table | None, guesses: dict[s
         kind_of(shown) == "text" or shown.nunique() > 1
     )
     return "accuracy" if has_labels or task == "multiclass" else "auc"
+
+
+def _positive(column: pd.Series, task: Task, guesses: dict[str, str]) -> str | None:
+    if task != "binary" or not (label := positive_class(column)):
+        return None
+    guesses["positive"] = "A guess: the wrong class would invert the score. --positive settles it."
+    return label
 
 
 def _id(table: Table, target: str, guesses: dict[str, str]) -> str | None:

@@ -7,14 +7,10 @@ import pandas as pd
 
 from foldstack.api.columns import as_text
 from foldstack.starting.profile import MANY_LEVELS, Explained, Profile
+from foldstack.starting.units import JUDGED_VALUES, numbers_in, share_a_unit, with_magnitudes
 
 SEPARATORS = "/_|:- "
-NUMBER_WITH_UNIT = (
-    r"^(?:[\s<>~$€£¥₹]|USD|EUR|GBP|INR|Rs\.?)*(?P<number>[-+]?\d[\d,.]*)\s*\+?\s*"
-    r"(?P<unit>(?:[^\W\d]|[%°])\D{0,12}[23]?|)\.?\s*$"
-)
 BETWEEN_WORDS = r"[ ,;|]+"
-JUDGED_VALUES = 2000
 TEXT_STEPS: dict[str, Explained] = {
     "to_number": ("These hold numbers as text.", {}),
     "tfidf": ("Free text, reduced to its main themes.", {"components": 8, "keep": True}),
@@ -39,16 +35,21 @@ class Texts:
         pieces = _pieces(name, column, separator) if levels > MANY_LEVELS and separator else {}
         repeat = any(1 < piece.nunique() < levels for piece in pieces.values())
         coordinates = not is_id and sum(map(_holds_numbers, pieces.values())) > 1
-        if not is_id and _holds_numbers(column):
+        numbers = numbers_in(column)
+        if not is_id and (formula := with_magnitudes(name, numbers)):
+            step = {"use": "formula", "define": {name: formula}}
+            self.found.steps.append(("Its numbers come in thousands, millions or the like.", step))
+            self.found.numbers.append(name)
+        elif not is_id and share_a_unit(numbers):
             # The numbers alone would merge `< 1 year` with `1 year`.
-            if levels > MANY_LEVELS or _numbers_in(column)["number"].dropna().is_unique:
+            if levels > MANY_LEVELS or numbers["number"].dropna().is_unique:
                 self._add_number(name)
             else:
                 self._add_number_beside_levels(name, levels)
         elif (repeat or coordinates) and self.found.given.isdisjoint(pieces):
-            step = {"use": "split_text", "columns": [name], "separator": separator}
+            split = {"use": "split_text", "columns": [name], "separator": separator}
             reason = f"Values such as {values.iloc[0][:30]!r} have several parts."
-            self.found.steps.append((reason, step | {"names": list(range(len(pieces)))}))
+            self.found.steps.append((reason, split | {"names": list(range(len(pieces)))}))
             for own_name, piece in pieces.items():
                 self._add_piece(own_name, piece, is_id)
         elif not is_id:
@@ -97,18 +98,8 @@ class Texts:
             self.by_step.setdefault("tfidf", []).append(name)
 
 
-def _numbers_in(column: pd.Series) -> pd.DataFrame:
-    """The number and the unit of each distinct value, or two blanks."""
-    values = column.dropna().drop_duplicates().head(JUDGED_VALUES).astype(str)
-    return values.str.extract(NUMBER_WITH_UNIT)
-
-
 def _holds_numbers(column: pd.Series) -> bool:
-    """Judged by distinct values: `unknown` may be frequent, and so may the `0` of `0, a, b, c`."""
-    units = (values := _numbers_in(column))["unit"].dropna()
-    # `5 kg` beside `5 g`, or the seats `1A` and `1B`, are more than their numbers.
-    one_unit = len(set(units.str.rstrip("s. ")) - {""}) <= 1
-    return one_unit and len(units) > 2 and len(values) - len(units) <= max(1, len(values) // 10)
+    return share_a_unit(numbers_in(column))
 
 
 def _pieces(name: str, column: pd.Series, separator: str) -> dict[str, pd.Series]:

@@ -8,7 +8,7 @@ import pandas as pd
 from foldstack.api.columns import kind_of
 from foldstack.starting.periods import period_formulas
 from foldstack.starting.profile import words_of
-from foldstack.starting.sides import Sides
+from foldstack.starting.sides import Sides, quoted
 
 # The first time only trains, the second trains the blend, and the third scores it.
 FEWEST_TIMES, ENOUGH_TIMES = 3, 6
@@ -25,8 +25,7 @@ LABEL = re.compile(r".*id|no|nbr|index|unnamed|subject|patient|user|customer|sto
 
 class Time(Sides):
     def is_usable(self) -> bool:
-        # Blanks are left out by a formula, which cannot quote a backtick.
-        most_blank = 0 if "`" in str(self.train.name) else MOST_UNTIMED
+        most_blank = MOST_UNTIMED if quoted(self.train.name) else 0  # A formula leaves them out.
         return bool(self.train.isna().mean() <= most_blank and self.train.nunique() >= FEWEST_TIMES)
 
     def merit(self) -> tuple[bool, bool, float, int]:

@@ -155,6 +155,7 @@ FUNCTIONS: dict[str, Operation] = {
     "is_missing": lambda x: Value("condition", x.missing.astype(np.float64)),
     "fill": _fill,
     "number": text.number,
+    "month_number": text.month_number,
     "text": text.text,
     "date": to_date,
     "part": text.part,

@@ -11,6 +11,7 @@ from foldstack.api.formula.values import DAY, Value, expect, numbers
 from foldstack.errors import InputError
 
 MAX_JOINED_TEXT = 100_000
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 
 def text(value: Value) -> Value:
@@ -76,6 +77,13 @@ def join(left: Value, right: Value) -> Value:
 
 def length(value: Value) -> Value:
     return Value("number", value.per_level([len(x) for x in expect(value, "text").levels]))
+
+
+def month_number(value: Value) -> Value:
+    """1 to 12 for a text that starts with a month's English name."""
+    starts = (level[:3].lower() for level in expect(value, "text").levels)
+    found = [MONTHS.index(start) + 1 if start in MONTHS else np.nan for start in starts]
+    return Value("number", value.per_level(found))
 
 
 def rewriting(change: Callable[[str], str]) -> Callable[[Value], Value]:

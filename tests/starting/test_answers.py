@@ -1,0 +1,66 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from foldstack.starting.answers import positive_class
+from starting.first import init, split
+from support import cli, competition, run, save
+
+X = np.random.default_rng(0).normal(size=150)
+LAST = np.arange(150) >= 100
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "positive"),
+    [
+        ("status", ["Canceled", "Not_Canceled"], "Canceled"),
+        ("y", ["fraud", "not fraud"], "fraud"),
+        ("y", ["satisfied", "unsatisfied"], "satisfied"),
+        ("y", ["Diabetic", "NonDiabetic"], "Diabetic"),
+        ("Churned", ["churned", "stayed"], "churned"),
+        ("y", ["bad", "good"], "good"),
+        ("y", ["No", "Yes"], None),
+        ("y", [0, 1], None),
+    ],
+)
+def test_the_positive_class(name, labels, positive):
+    assert positive_class(pd.Series(labels, name=name)) == positive
+
+
+def test_the_submission_holds_the_probability_of_the_class_that_is_printed():
+    tables = split(pd.DataFrame({"x": X, "y": np.where(X > 0, "ill", "not ill")}), LAST)
+    for flags, expected in (((), 1), (("--positive", "not ill", "--force"), 0)):
+        values = init(tables, "--metric", "auc", *flags)
+        said = run(values | {"models": {"m": "logistic"}}, "data").submission["y"]
+        assert roc_auc_score(X[LAST] > 0, said) == expected
+    assert "positive: ill. A guess" in cli("init", "data", "--metric", "auc").err
+
+
+@pytest.mark.parametrize(("shown", "warns"), [([0, 1], True), (["no", "yes"], False), ([0], False)])
+def test_a_sample_with_other_labels_is_pointed_out(shown, warns, tmp_path):
+    tables = competition("binary")
+    tables["sample.csv"]["y"] = np.resize(shown, 60)
+    save(tmp_path, tables)
+    assert ("The sample shows" in cli("init", ".", "--metric", "accuracy").err) == warns
+
+
+def test_columns_that_test_rows_hold_a_placeholder_for_are_no_features():
+    table = pd.DataFrame({"x": X, "part": X**2, "rare": np.arange(150) < 12, "y": X + X**2})
+    tables = split(table.assign(rare=table["rare"] * X), LAST)
+    tables["test.csv"]["part"] = 0
+    assert init(tables)["data"]["outcomes"] == ["part"]
+
+
+def test_a_sample_without_ids_does_not_make_the_id_a_feature():
+    tables = competition()
+    assert init(tables | {"sample.csv": tables["sample.csv"][["y"]]})["id"] == "id"
+
+
+def test_an_unpacked_file_goes_before_its_archive():
+    tables = competition()
+    assert init(tables | {"train.csv.zip": tables["train.csv"]})["data"]["train"] == "train.csv"
+    Path("data/train.csv").unlink()
+    assert init({}, "--force")["data"]["train"] == "train.csv.zip"
