@@ -116,6 +116,17 @@ def test_a_store_that_keys_the_sample_is_still_learned():
     np.testing.assert_allclose(said, level, atol=0.2)
 
 
+def test_names_that_no_test_row_has_are_dropped_and_quantities_stay():
+    site = np.arange(ROWS) // 30
+    size = np.random.default_rng(0).permutation(5000)[site]
+    table = pd.DataFrame(
+        {"site": [f"s{n}" for n in site], "ward_id": 2 * site + np.arange(ROWS) % 2}
+    )
+    values = init(split(table.assign(size=size, y=size / 100), LAST))
+    assert [step["columns"] for step in steps(values, "drop")] == [["site", "ward_id"]]
+    assert values["cv"]["group"] == "site"
+
+
 def test_texts_with_the_same_number_stay_apart():
     years = np.random.default_rng(0).choice(["< 1 year", "1 year", "2 years", "10+ years"], ROWS)
     assert unexplained(1.0 * (years == "1 year"), years=years) < 0.1

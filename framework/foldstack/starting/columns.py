@@ -17,7 +17,9 @@ MOST_COMPARED_DATES = 8
 DATE_PARTS = {"year": "year", "month": "month", "weekday": "day_of_week", "hour": "hour"}
 
 
-def profile(frame: pd.DataFrame, whole: pd.DataFrame, id_name: str | None, truth: Array) -> Profile:
+def profile(
+    frame: pd.DataFrame, whole: pd.DataFrame, id_name: str | None, truth: Array, unseen: set[str]
+) -> Profile:
     """`frame` is a sample of `whole`. Its `truth`, `(rows, outputs)`, only tells codes apart."""
     found = Profile(len(whole), frozenset(frame))
     useful = {
@@ -30,7 +32,7 @@ def profile(frame: pd.DataFrame, whole: pd.DataFrame, id_name: str | None, truth
             ("These are the same in every row.", {"use": "drop", "columns": constant})
         )
     _add_gaps([name for name, column in useful.items() if kind_of(column) == "date"], found)
-    texts, counts = Texts(found), dict[str, int]()
+    texts, counts = Texts(found, unseen), dict[str, int]()
     for name, column in useful.items():
         if kind_of(column) == "date":
             _add_date(name, column, found)
@@ -38,6 +40,8 @@ def profile(frame: pd.DataFrame, whole: pd.DataFrame, id_name: str | None, truth
             _add_period(name, period, found)
         elif kind_of(column) == "text":
             texts.add(column, whole[name], name == id_name)
+        elif name != id_name and name in unseen:
+            texts.drop(name)
         elif name != id_name:
             found.numbers.append(name)
             counts[name] = column.nunique()

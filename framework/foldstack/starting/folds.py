@@ -10,12 +10,13 @@ from scipy.special import bdtr
 from foldstack.api.columns import kind_of
 from foldstack.api.component import Task
 from foldstack.starting.sides import Sides, quoted
-from foldstack.starting.times import Time, later_times
+from foldstack.starting.times import Time, is_label, later_times
 
 FOLDS = 5
 # Small tables gain from models that see more of them, and can afford it.
 SMALL_ROWS, SMALL_FOLDS = 4000, 8
 FEWEST_GROUPS = 3
+HARDLY = 0.1
 # Even where every training value repeats, a test row may have a new one.
 MOST_EXPECTED, UNLIKELY = 0.99, 1e-5
 
@@ -59,6 +60,17 @@ def choose_folds(
         "many blanks or too few values to order folds. These ones may flatter the score."
     )
     return replace(choice, reason=doubt)
+
+
+def unseen_columns(train: pd.DataFrame, test: pd.DataFrame | None) -> set[str]:
+    """Names of things that repeat, but hardly come back in the test rows."""
+    return {
+        str(each.train.name)
+        for each in (() if test is None else Sides.of_columns(train, test))
+        if kind_of(each.train) == "text" or is_label(str(each.train.name))
+        if each.test.isin(each.train.unique()).mean() < HARDLY
+        if _has_new_groups(each.train, each.test)
+    }
 
 
 def _at_random(reason: str, rows: int, task: Task) -> FoldChoice:

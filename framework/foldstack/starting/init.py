@@ -26,7 +26,7 @@ from foldstack.running.run import check_recipe
 from foldstack.starting.columns import is_skewed, profile
 from foldstack.starting.deciding import postprocessing
 from foldstack.starting.features import feature_sets
-from foldstack.starting.folds import choose_folds
+from foldstack.starting.folds import choose_folds, unseen_columns
 from foldstack.starting.portfolio import Portfolio, refitting
 from foldstack.starting.profile import Profile
 from foldstack.starting.sides import Sides, quoted
@@ -71,6 +71,7 @@ class _Draft:
         test = self._load(dict(found.values["data"]))
         if test is not None and (copy := _id_as_feature(self.frame, test, self.scope.id_name)):
             test = self._load(self.data | copy.data_keys())
+        self.unseen = unseen_columns(self.frame, test)
         self.folds = choose_folds(self.frame, test, self.scope.id_name, self.recipe.task)
 
     def _load(self, data: dict[str, Any]) -> pd.DataFrame | None:
@@ -134,7 +135,7 @@ class _Draft:
         rows = np.sort(np.random.default_rng(0).permutation(len(self.frame))[:PROFILED_ROWS])
         some, truth = take(self.frame, rows), target.take(rows).matrix[:, :20]
         truth = pd.DataFrame(truth).rank().to_numpy() if target.task == "regression" else truth
-        columns = profile(some, self.frame, self.scope.id_name, truth)
+        columns = profile(some, self.frame, self.scope.id_name, truth, self.unseen)
         add_totals(some, columns)
         columns.skewed_target = is_skewed(target) and self.recipe.metric.scale() is None
         return columns

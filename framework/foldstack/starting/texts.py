@@ -12,6 +12,7 @@ from foldstack.starting.units import JUDGED_VALUES, numbers_in, share_a_unit, wi
 SEPARATORS = "/_|:- "
 BETWEEN_WORDS = r"[ ,;|]+"
 TEXT_STEPS: dict[str, Explained] = {
+    "drop": ("The test rows have other values of these, so models must do without them.", {}),
     "to_number": ("These hold numbers as text.", {}),
     "tfidf": ("Free text, reduced to its main themes.", {"components": 8, "keep": True}),
     "count": (
@@ -26,6 +27,7 @@ class Texts:
     """Sorts a table's text columns into a profile. Those that need the same step share one."""
 
     found: Profile
+    unseen: set[str]
     by_step: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, column: pd.Series, whole: pd.Series, is_id: bool) -> None:
@@ -54,6 +56,9 @@ class Texts:
                 self._add_piece(own_name, piece, is_id)
         elif not is_id:
             self._add_levels(name, values, whole)
+
+    def drop(self, name: str) -> None:
+        self.by_step.setdefault("drop", []).append(name)
 
     def steps(self) -> list[Explained]:
         found, steps = self.found, list[Explained]()
@@ -90,7 +95,9 @@ class Texts:
         levels = whole.nunique()
         if is_prose := levels > MANY_LEVELS and values.str.count(BETWEEN_WORDS).mean() >= 2:
             self.found.prose.append(name)
-        if levels <= max(MANY_LEVELS, whole.count() / 2):
+        if name in self.unseen and not is_prose:
+            self.drop(name)
+        elif levels <= max(MANY_LEVELS, whole.count() / 2):
             self.found.categories[name] = levels
         elif not is_prose:
             self.by_step.setdefault("count", []).append(name)

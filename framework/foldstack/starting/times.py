@@ -20,7 +20,9 @@ TIME_WORDS = frozenset({
     "t", "dt", "time", "timestamp", "date", "datetime", "second", "minute", "hour", "day",
     "week", "month", "quarter", "year", "season", "period", "epoch", "era", "step",
 })  # fmt: skip
-LABEL = re.compile(r".*id|no|nbr|index|unnamed|subject|patient|user|customer|store|school|group")
+LABEL = re.compile(
+    r"id|no|nbr|unnamed|(row|subject|patient|user|customer|store|school|group|item|session)(id)?"
+)
 
 
 class Time(Sides):
@@ -32,7 +34,7 @@ class Time(Sides):
         """An order date splits the rows more cleanly than the due date that follows from it."""
         share = float((self.test >= _end(self.train)).mean())
         count = min(ENOUGH_TIMES, int(self.train.nunique()))
-        return kind_of(self.train) == "date", _is_named_time(self.train), share, count
+        return kind_of(self.train) == "date", _is_named_time(self.train.name), share, count
 
 
 def later_times(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> list[Time]:
@@ -49,8 +51,13 @@ def _end(train: pd.Series) -> Any:
     return train.quantile(END, "higher")
 
 
-def _is_named_time(column: pd.Series) -> bool:
-    return any(word.removesuffix("s") in TIME_WORDS for word in words_of(str(column.name)))
+def is_label(name: str) -> bool:
+    """Whether numbers under this name tell things apart, and measure nothing."""
+    return any(map(LABEL.fullmatch, words_of(name)[-1:])) and not _is_named_time(name)
+
+
+def _is_named_time(name: object) -> bool:
+    return any(word.removesuffix("s") in TIME_WORDS for word in words_of(str(name)))
 
 
 def _is_later(train: pd.Series, test: pd.Series, is_id: bool) -> bool:
@@ -58,9 +65,10 @@ def _is_later(train: pd.Series, test: pd.Series, is_id: bool) -> bool:
         return False
     if (test > _end(known)).mean() <= 0.5 or known.nunique() < 2:
         return False
-    if kind_of(train) == "date" or _is_named_time(train):
+    if kind_of(train) == "date" or _is_named_time(train.name):
         return True
     # Rows and groups are often numbered in order, with those for testing last.
     counts_rows = known.is_unique and (known.sort_values().diff() == 1).mean() > 0.5
-    is_label = is_id or counts_rows or any(map(LABEL.fullmatch, words_of(str(train.name))[-1:]))
-    return not is_label and len(test) >= FEWEST_TEST_ROWS and known.nunique() >= FEWEST_TIMES
+    if is_id or counts_rows or is_label(str(train.name)):
+        return False
+    return len(test) >= FEWEST_TEST_ROWS and known.nunique() >= FEWEST_TIMES
