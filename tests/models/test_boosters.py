@@ -201,6 +201,16 @@ def test_a_limit_ends_a_fit_whose_loss_still_falls(model, limit, trees):
     assert len(curve) == trees
 
 
+def test_classes_that_are_told_apart_do_not_get_every_tree():
+    X = np.linspace(-1, 1, 40, dtype=np.float32)[:, None]
+    rows = Sample(X, 1 * (X[:, 0] > 0))
+    _, curve = CatBoost(params={"learning_rate": 0.03}).fit_until_stopped(
+        rows, rows, context("binary")
+    )
+    assert 500 <= len(curve) < 5000
+    assert curve[-1] < 0.02
+
+
 def test_a_steep_loss_gets_the_longer_allowance():
     allowance = Allowance(usual=1, while_steep=5)
     assert allowance.seconds(np.linspace(2, 1, 20)) == 5

@@ -113,3 +113,10 @@ def test_loading_the_plugins_loads_no_learning_library():
     code = "import sys, foldstack_plugins.models; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"sklearn", "scipy", "lightgbm", "xgboost", "catboost"} & set(loaded)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_network_that_stops_early_takes_a_class_of_one_row():
+    train = replace(sample("binary"), y=1 * (np.arange(240) == 0))
+    shares = fit_predict(quick(models.MLP, early_stopping=True), train, context("binary"))
+    assert_array_equal(shares, fit_predict(quick(models.MLP), train, context("binary")))

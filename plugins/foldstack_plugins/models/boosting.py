@@ -24,6 +24,8 @@ MOST_TREES = 10_000
 LEAST_PATIENCE = 50
 # A fit crawls if the last quarter of its trees gained less than these shares of both.
 TREES_BEFORE_CRAWL, CRAWL_OF_LOSS, CRAWL_OF_GAIN = 500, 0.002, 0.02
+# Once classes are told apart, their loss falls for ever. Summed over the rows, so little is chance.
+LEAST_SUMMED_GAIN = 0.1
 
 
 @dataclass
@@ -33,6 +35,7 @@ class Watch:
     rows: Sample
     patience: int | None
     limit: TreeLimit = field(default_factory=TreeLimit)
+    least_gain: float = 0
     losses: list[float] = field(default_factory=list)
     best: int = 0
 
@@ -55,7 +58,8 @@ class Watch:
             return False
         first, last = self.losses[0], self.losses[self.best]
         gain = self.losses[len(self.losses) * 3 // 4] - last
-        return gain < min(CRAWL_OF_LOSS * abs(last), CRAWL_OF_GAIN * (first - last))
+        crawl = min(CRAWL_OF_LOSS * abs(last), CRAWL_OF_GAIN * (first - last))
+        return gain < max(crawl, self.least_gain)
 
 
 @dataclass(frozen=True)
@@ -178,7 +182,8 @@ class NativeBooster(LibraryModel, Booster):
             valid = reweighted(valid, class_weights)
             if context.task == "binary" and (weight := self.positive_weight(train.y)) != 1:
                 valid = reweighted(valid, np.array([1, weight]))
-            watch = Watch(valid, patience, context.limit)
+            least_gain = 0 if context.task == "regression" else LEAST_SUMMED_GAIN / len(valid.y)
+            watch = Watch(valid, patience, context.limit, least_gain)
         return self.boost(settings, reweighted(train, class_weights), context, watch), watch
 
     def positive_weight(self, y: Array) -> float:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
+
 from foldstack.api import FitContext, Sample, Task
 from foldstack_plugins.models.scikit import ScikitModel
 
@@ -61,3 +63,10 @@ class MLP(ScikitModel):
         from sklearn.neural_network import MLPClassifier, MLPRegressor
 
         return MLPRegressor if task == "regression" else MLPClassifier
+
+    def fit(self, train: Sample, context: FitContext) -> Any:
+        # To stop early, the library splits each of two classes, which needs two rows of it.
+        counts = np.unique(train.y, return_counts=True)[1] if context.task != "regression" else []
+        if self.given("early_stopping") and len(counts) == 2 and min(counts) == 1:
+            return self.with_params({"early_stopping": False}).fit(train, context)
+        return super().fit(train, context)
