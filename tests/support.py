@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -100,6 +101,11 @@ def cli(*arguments):
 
 def command(*arguments):
     return [sys.executable, "-m", "foldstack", *map(str, arguments)]
+
+
+def heeding_ctrl_c():
+    """For `preexec_fn`. A shell's background job would hand on that it ignores the signal."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def fresh_cli(*arguments, **options):

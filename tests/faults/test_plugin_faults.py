@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from faults.cases import attempt, quick, refusal, submitted
-from support import command, competition, fresh_cli, save
+from support import command, competition, fresh_cli, heeding_ctrl_c, save
 
 HERE = Path(__file__).parent
 
@@ -140,8 +140,9 @@ def test_a_worker_that_dies(fault, message):
 def test_workers_end_with_the_command(sent):
     values = quick(plugins="faulty.py", models={"mine": {"use": "faulty", "fault": "hangs"}})
     path = save(Path(), competition(), values)
-    with subprocess.Popen(command("run", path, "--jobs", 2)) as process:
+    with subprocess.Popen(command("run", path, "--jobs", 2), preexec_fn=heeding_ctrl_c) as process:
         started = soon(Path("hanging").exists)
         process.send_signal(sent)
+        assert process.wait(60) == (130 if sent == signal.SIGINT else -sent)
     assert started
     assert no_process_is_left()

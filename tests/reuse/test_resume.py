@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from reuse.projects import TARGET_MEAN, entries, go, predicted, results, searched, start, submission
-from support import cli, command, fresh_cli
+from support import cli, command, fresh_cli, heeding_ctrl_c
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
@@ -88,7 +88,7 @@ def test_a_signal_during_the_search(seed, sent, jobs, resume):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heeding_ctrl_c,
     ) as process:
         said, trial_fits = "", random.Random(seed).randint(1, 8)
         while said.count('fitted model "tuned"') < trial_fits:
