@@ -20,6 +20,8 @@ LAST = np.arange(150) >= 100
         ("y", ["fraud", "not fraud"], "fraud"),
         ("y", ["satisfied", "unsatisfied"], "satisfied"),
         ("y", ["Diabetic", "NonDiabetic"], "Diabetic"),
+        ("is_unpaid", ["Paid", "Unpaid"], "Unpaid"),
+        ("not_paid", ["not paid", "paid"], "not paid"),
         ("Churned", ["churned", "stayed"], "churned"),
         ("y", ["bad", "good"], "good"),
         ("y", ["No", "Yes"], None),
@@ -52,6 +54,12 @@ def test_columns_that_test_rows_hold_a_placeholder_for_are_no_features():
     tables = split(table.assign(rare=table["rare"] * X), LAST)
     tables["test.csv"]["part"] = 0
     assert init(tables)["data"]["outcomes"] == ["part"]
+
+
+def test_a_time_that_reaches_zero_in_the_test_rows_is_no_outcome():
+    weeks = np.minimum(np.arange(150) // 5 - 20, 0)
+    values = init(split(pd.DataFrame({"x": X, "week": weeks, "y": X + weeks}), LAST))
+    assert (values["cv"].get("time"), values["data"].get("outcomes")) == ("week", None)
 
 
 def test_a_sample_without_ids_does_not_make_the_id_a_feature():

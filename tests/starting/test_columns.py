@@ -92,13 +92,20 @@ def test_numbers_with_common_units_stay_numbers(form):
 
 
 @pytest.mark.parametrize(
-    "units", [{"": 1, "k": 1000, "M": 10**6}, {"": 1, " Lakhs": 10**5}, {"K": 1000, " bn": 10**9}]
+    "units",
+    [
+        {"": 1, "k": 1000, "M": 10**6},
+        {"": 1, " Lakhs": 10**5},
+        {"K": 1000, " bn": 10**9, "B": 10**9},
+    ],
 )
 def test_magnitudes_are_multiplied_out(units):
     random = np.random.default_rng(0)
     number, unit = random.integers(1, 999, ROWS) / 10, random.choice(list(units), ROWS)
     amount = number * [units[each] for each in unit]
-    assert unexplained(amount, price=np.char.add(number.astype(str), unit)) < 0.02
+    assert (
+        unexplained(amount, price=[f"GBP {n}{u}" for n, u in zip(number, unit, strict=True)]) < 0.02
+    )
 
 
 def test_a_later_period_keeps_its_season():
@@ -122,9 +129,14 @@ def test_names_that_no_test_row_has_are_dropped_and_quantities_stay():
     table = pd.DataFrame(
         {"site": [f"s{n}" for n in site], "ward_id": 2 * site + np.arange(ROWS) % 2}
     )
-    values = init(split(table.assign(size=size, y=size / 100), LAST))
+    values = init(split(table.assign(spend_per_customer=size, y=size / 100), LAST))
     assert [step["columns"] for step in steps(values, "drop")] == [["site", "ward_id"]]
     assert values["cv"]["group"] == "site"
+
+
+def test_the_only_feature_stays_even_if_no_test_row_has_its_values():
+    table = pd.DataFrame({"site": [f"s{n // 30}" for n in range(ROWS)], "y": np.arange(ROWS) % 7})
+    assert not steps({"feature_sets": {}} | init(split(table, LAST)), "drop")
 
 
 def test_texts_with_the_same_number_stay_apart():

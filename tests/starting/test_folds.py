@@ -118,6 +118,7 @@ def test_a_few_rows_without_a_time_are_left_out_and_many_are_pointed_out():
         ({"user": USERS}, LAST | (ROWS % 20 == 0), "user", 5),
         ({"site": np.array(list("abcd"))[ROWS // 200]}, LAST, "site", 3),
         ({"subject_id": ROWS // 20}, LAST, "subject_id", 5),
+        ({"personid": ROWS // 20}, LAST, "personid", 5),
         ({"Subject": ROWS // 20}, LAST, "Subject", 5),
         ({"visit": USERS * 5 + ROWS % 5, "patient": USERS}, LAST, "patient", 5),
     ],

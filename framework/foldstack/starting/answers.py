@@ -19,11 +19,12 @@ def positive_class(target: pd.Series) -> str | None:
     if kind_of(target) != "text" or len(labels) != 2 or set(map(loose, labels)) in PLAIN_PAIRS:
         return None
 
-    def merit(label: str, other: str) -> tuple[bool, bool]:
-        denies = DENIALS & {*words_of(label)} or loose(label) in (
+    def merit(label: str, other: str) -> tuple[int, bool]:
+        words = set(words_of(label))
+        denies = DENIALS & words or loose(label) in (
             f"{start}{loose(other)}" for start in ("un", "dis", "non", "not", "no")
         )
-        return loose(label) == loose(str(target.name)), not denies
+        return len(words) * (words <= set(words_of(str(target.name)))), not denies
 
     first, last = labels
     return first if merit(first, last) > merit(last, first) else last
@@ -45,6 +46,7 @@ def masked_outcomes(train: pd.DataFrame, test: pd.DataFrame) -> list[str]:
             return False
         return bool(
             (theirs == value).all()
+            and ours.max() > value  # Otherwise it may be a time that counts up to the test rows.
             and (ours == value).mean() < MOST_LIKE_PLACEHOLDER
             and ours.nunique() >= FEWEST_OUTCOME_VALUES
         )

@@ -67,7 +67,7 @@ def unseen_columns(train: pd.DataFrame, test: pd.DataFrame | None) -> set[str]:
     return {
         str(each.train.name)
         for each in (() if test is None else Sides.of_columns(train, test))
-        if kind_of(each.train) == "text" or is_label(str(each.train.name))
+        if kind_of(each.train) == "text" or is_label(each.train.name)
         if each.test.isin(each.train.unique()).mean() < HARDLY
         if _has_new_groups(each.train, each.test)
     }

@@ -71,7 +71,8 @@ class _Draft:
         test = self._load(dict(found.values["data"]))
         if test is not None and (copy := _id_as_feature(self.frame, test, self.scope.id_name)):
             test = self._load(self.data | copy.data_keys())
-        self.unseen = unseen_columns(self.frame, test)
+        unseen = unseen_columns(self.frame, test)
+        self.unseen = set() if unseen >= set(self.scope.features) else unseen
         self.folds = choose_folds(self.frame, test, self.scope.id_name, self.recipe.task)
 
     def _load(self, data: dict[str, Any]) -> pd.DataFrame | None:

@@ -20,9 +20,10 @@ TIME_WORDS = frozenset({
     "t", "dt", "time", "timestamp", "date", "datetime", "second", "minute", "hour", "day",
     "week", "month", "quarter", "year", "season", "period", "epoch", "era", "step",
 })  # fmt: skip
-LABEL = re.compile(
-    r"id|no|nbr|unnamed|(row|subject|patient|user|customer|store|school|group|item|session)(id)?"
-)
+THINGS = "row|subject|patient|user|customer|store|school|group|item|session"
+MAYBE_LABEL = re.compile(rf".*(id| no| nbr|index|unnamed|{THINGS})")
+# `spend_per_customer` is a quantity, and so may `paid` or `price_index` be.
+SURE_LABEL = re.compile(rf".* (id|no|nbr)| ({THINGS})(id)?")
 
 
 class Time(Sides):
@@ -51,9 +52,10 @@ def _end(train: pd.Series) -> Any:
     return train.quantile(END, "higher")
 
 
-def is_label(name: str) -> bool:
+def is_label(name: object, pattern: re.Pattern[str] = SURE_LABEL) -> bool:
     """Whether numbers under this name tell things apart, and measure nothing."""
-    return any(map(LABEL.fullmatch, words_of(name)[-1:])) and not _is_named_time(name)
+    words = "".join(f" {word}" for word in words_of(str(name)))
+    return bool(pattern.fullmatch(words)) and not _is_named_time(name)
 
 
 def _is_named_time(name: object) -> bool:
@@ -69,6 +71,6 @@ def _is_later(train: pd.Series, test: pd.Series, is_id: bool) -> bool:
         return True
     # Rows and groups are often numbered in order, with those for testing last.
     counts_rows = known.is_unique and (known.sort_values().diff() == 1).mean() > 0.5
-    if is_id or counts_rows or is_label(str(train.name)):
+    if is_id or counts_rows or is_label(train.name, MAYBE_LABEL):
         return False
     return len(test) >= FEWEST_TEST_ROWS and known.nunique() >= FEWEST_TIMES

@@ -34,9 +34,9 @@ def with_magnitudes(name: str, numbers: pd.DataFrame) -> str | None:
     if not (is_certain and units <= {"", *MAGNITUDES} and _are_numbers(numbers) and quoted(name)):
         return None
     own = quoted(name)
-    # `lakh` holds a `k`, and `million` an `m`.
-    longest_first = sorted(units - {""}, key=lambda unit: (-len(unit), unit))
-    factors = (f"{MAGNITUDES[u]} if contains(lower({own}), '{u}') else " for u in longest_first)
+    # `lakh` holds a `k`, and `GBP` a `b`.
+    tests = {unit: "ends_with" if len(unit) == 1 else "contains" for unit in sorted(units - {""})}
+    factors = (f"{MAGNITUDES[u]} if {test}(lower({own}), '{u}') else " for u, test in tests.items())
     return f"number({own}) * ({''.join(factors)}1)"
 
 
