@@ -65,8 +65,9 @@ class MLP(ScikitModel):
         return MLPRegressor if task == "regression" else MLPClassifier
 
     def fit(self, train: Sample, context: FitContext) -> Any:
-        # To stop early, the library splits each of two classes, which needs two rows of it.
-        counts = np.unique(train.y, return_counts=True)[1] if context.task != "regression" else []
-        if self.given("early_stopping") and len(counts) == 2 and min(counts) == 1:
-            return self.with_params({"early_stopping": False}).fit(train, context)
+        if context.task != "regression" and self.given("early_stopping"):
+            # To stop early, the library splits each of two classes, which needs two rows of it.
+            counts = np.unique(train.y, return_counts=True)[1]
+            if len(counts) == 2 and counts.min() == 1:
+                return self.with_params({"early_stopping": False}).fit(train, context)
         return super().fit(train, context)
