@@ -24,7 +24,7 @@ from foldstack.store.provenance import libraries_of
 from foldstack.tables.chunks import Chunk, save_chunk
 from foldstack.tables.dataset import Dataset
 from foldstack.tables.frames import table_of, take, trimmed
-from foldstack.workers.pool import thread_pools
+from foldstack.workers.pool import one_thread
 
 
 class FeaturePlanner:
@@ -50,9 +50,8 @@ class FeaturePlanner:
         task = self.shared_fitting(steps)
         if task.key not in self._shared:
             if not self.store.has(task.key):
-                libraries = sorted({n for each in task.steps for n in libraries_of(each.step)})
                 try:
-                    with thread_pools(tuple(libraries)).limit(limits=1):  # As on a worker.
+                    with one_thread(libraries_of(*(each.step for each in task.steps))):
                         task.fit(self.dataset, self.store)
                 except InputError:
                     # Go on through the per-fold steps, so that the user hears of all mistakes now.

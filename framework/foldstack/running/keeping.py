@@ -86,7 +86,7 @@ def table_key(table: Path | pd.DataFrame) -> str:
 
 
 def libraries_used(recipe: Recipe) -> list[str]:
-    return sorted({name for _, each in components_of(recipe) for name in libraries_of(each)})
+    return libraries_of(*(each for _, each in components_of(recipe)))
 
 
 def keep_models(predictor: Predictor, run: str, store: Store, root: Path) -> None:

@@ -19,7 +19,7 @@ from foldstack.stacking.stack import STACK, Adjustment, FittedStack, Stacked
 from foldstack.store.entries import Store
 from foldstack.store.keys import key_of
 from foldstack.store.provenance import libraries_of, versions
-from foldstack.workers.pool import thread_pools
+from foldstack.workers.pool import one_thread
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,7 @@ async def fit_stack(
     honest = [each.honest for each in base.values()]
     key = key_of("stack", design, searches, inputs, honest, features, judged)
     if not store.has(key):
-        libraries = (name for each in design.components() for name in libraries_of(each))
-        with thread_pools(tuple(libraries)).limit(limits=1):
+        with one_thread(libraries_of(*design.components())):
             store.save(key, await _fit(key, design, base, features, problem, store))
     stacking: Stacking = store.load(key)
     columns = {name: each.honest for name, each in base.items()} | stacking.out_of_fold.columns

@@ -48,9 +48,9 @@ class Period:
 def period_in(column: pd.Series) -> Period | None:
     if not (name := quoted(column.name)) or kind_of(column) != "text":
         return None
-    if _all_match(MONTH_AND_YEAR, column):
+    if _all_match(MONTH_AND_YEAR, values := _some(column)):
         return Period(f"number({name})", f"month_number({name})")
-    marks = {found and found[1] for found in map(NUMBERED_PERIOD.fullmatch, _some(column))}
+    marks = {found and found[1] for found in map(NUMBERED_PERIOD.fullmatch, values)}
     if len(marks) == 1 and (mark := marks.pop()):
         return Period(*(f"number(part({name}, '{mark}', {place}))" for place in (0, 1)))
     return None
@@ -80,7 +80,7 @@ def _from_parts(frame: pd.DataFrame) -> list[str]:
 
 def _number_in(column: pd.Series) -> str | None:
     if (name := quoted(column.name)) and kind_of(column) == "text":
-        return f"month_number({name})" if _all_match(MONTH_ALONE, column) else None
+        return f"month_number({name})" if _all_match(MONTH_ALONE, _some(column)) else None
     return name if kind_of(column) == "numeric" else None
 
 
@@ -95,5 +95,5 @@ def _some(column: pd.Series) -> list[str]:
     return list(distinct(column)[:1000])
 
 
-def _all_match(pattern: re.Pattern[str], column: pd.Series) -> bool:
-    return bool(values := _some(column)) and all(map(pattern.fullmatch, values))
+def _all_match(pattern: re.Pattern[str], values: list[str]) -> bool:
+    return bool(values) and all(map(pattern.fullmatch, values))

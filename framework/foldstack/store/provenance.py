@@ -35,8 +35,9 @@ class Provenance:
     """Dotted names of the modules imported from other packages."""
 
 
-def libraries_of(component: Component) -> list[str]:
-    return sorted(provenance(type(component)).libraries | set(component.imports()))
+def libraries_of(*components: Component) -> list[str]:
+    used = (provenance(type(each)).libraries | set(each.imports()) for each in components)
+    return sorted(set[str]().union(*used))
 
 
 def versions(modules: Iterable[str]) -> dict[str, str]:

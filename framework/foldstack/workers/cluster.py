@@ -17,7 +17,7 @@ from foldstack.errors import InputError, RunError
 from foldstack.files import replacing
 from foldstack.store.entries import MissingEntry, Store, entry_path
 from foldstack.store.provenance import core_digest, environment, installed_plugin_digests
-from foldstack.workers.pool import Workers, perform, thread_pools
+from foldstack.workers.pool import Workers, one_thread, perform
 from foldstack.workers.task import Task
 
 CONNECT_SECONDS = 5
@@ -173,7 +173,7 @@ def _perform(
 
     worker = get_worker()
     _compare(expected, _environment(libraries), worker.address)
-    thread_pools(tuple(libraries)).limit(limits=1)
+    one_thread(libraries)
     store = Store(Path(worker.local_directory, name))
     for key, raw in inputs.items():
         if not store.has(key):

@@ -69,7 +69,7 @@ class Workers:
             return result
 
     async def _execute(self, task: Task, threads: int) -> Any:
-        with thread_pools(tuple(self.libraries)).limit(limits=1):
+        with one_thread(self.libraries):
             return perform(task, self.store, threads)
 
     def _memory_for(self, task: Task) -> int:
@@ -131,9 +131,14 @@ def preload(libraries: Iterable[str]) -> None:
             importlib.import_module(name)
 
 
+def one_thread(libraries: Iterable[str]) -> Any:
+    """Sums differ in their last digits by thread count. Outside a `with`, the limit stays."""
+    return _thread_pools(tuple(libraries)).limit(limits=1)
+
+
 @cache
-def thread_pools(libraries: tuple[str, ...]) -> Any:
-    """Sums differ in their last digits by thread count, and only loaded libraries get limited."""
+def _thread_pools(libraries: tuple[str, ...]) -> Any:
+    """Only loaded libraries get limited."""
     from threadpoolctl import ThreadpoolController
 
     preload(libraries)
