@@ -12,9 +12,8 @@ features:
 
 cv: {use: time_series, time: datetime, folds: 4, gap: 1}
 
-# Without refit, no model that predicts the test rows would have seen the last period.
 models:
-  lightgbm: {use: lightgbm, params: {num_leaves: 15, learning_rate: 0.1}, refit: true}
-  ridge: {use: ridge, refit: true}
+  lightgbm: {use: lightgbm, params: {num_leaves: 15, learning_rate: 0.1}}
+  ridge: {use: ridge}
 
 submission: {sample: sample_submission.csv}

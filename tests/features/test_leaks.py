@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from features.spying import plain, spied
 from foldstack.api.step import AnyStep
@@ -118,9 +119,35 @@ def test_counts_take_in_test_rows_only_on_request(include_test, before):
     count = {"use": "count", "columns": "city", "keep": True, "include_test": include_test}
     values = plain(data={"test": "test.csv"}, features=[*before, count])
     for fit in spied(values, {"train.csv": train, "test.csv": test})[0]:
-        own = fit.train if before and not include_test else train
+        own = train if include_test else fit.train
         counts = pd.concat([own.city, test.city[: 500 * include_test]]).astype(str).value_counts()
         assert fit.train.city_count.tolist() == fit.train.city.astype(str).map(counts).tolist()
+
+
+@pytest.mark.parametrize("before", [[], [{"use": "target_mean", "columns": "noise"}]])
+@pytest.mark.parametrize("include_test", [False, True])
+def test_a_count_of_new_groups_scores_alike_on_folds_holdout_and_test_rows(include_test, before):
+    sizes = np.random.default_rng(0).integers(1, 7, 400)
+    party = np.repeat(np.arange(400), sizes)
+    rows = pd.DataFrame({"party": party, "noise": party % 2, "y": 1 * (sizes[party] >= 4)})
+    steps = [*before, {"use": "count", "columns": "party", "include_test": include_test}]
+    cv = {"use": "group_kfold", "group": "party", "folds": 3}
+    values = plain("binary", data={"test": "test.csv"}, features=steps, cv=cv, holdout=0.2)
+    values["models"] = {"m": {"use": "decision_tree", "params": {"max_depth": 1}}}
+    tables = {"train.csv": rows[party < 300], "test.csv": rows[party >= 300].drop(columns="y")}
+    done = run(values, tables)
+    on_test = roc_auc_score(rows.y[party >= 300], done.submission["y"])
+    assert [done.score, done.results["holdout"], on_test] == [1 if include_test else 0.5] * 3
+
+
+@pytest.mark.parametrize("before", [[], [{"use": "target_mean", "columns": "user"}]])
+@pytest.mark.parametrize("cv", ["groups", "time"])
+def test_a_dropped_column_is_not_passed_through(cv, before):
+    noise = np.random.default_rng(1).normal(size=180)
+    steps = [*before, {"use": "drop", "columns": "refund"}]
+    meta = {"use": "ridge", "passthrough": True}
+    values = plain(features=steps, cv=SPLITTERS[cv], meta=meta, metric="r2")
+    assert run(values, {"train.csv": table().assign(y=noise, refund=noise)}).score < 0.2
 
 
 STEPS = [found for found in REGISTRY.classes.values() if issubclass(found, AnyStep)]

@@ -195,3 +195,50 @@ def test_a_date_with_an_offset_is_set_in_utc(tmp_path, written):
     submission = run(path).submission
     assert submission.zoned.equals(submission.utc)
     assert not submission.zoned.equals(submission.later)
+
+
+def test_a_column_that_only_some_files_have_is_derived_for_the_others():
+    train, extra = table(), table(seed=1, rows=50).assign(id=range(50), total=7.0)
+    values = plain(data={"extra": "extra.csv", "derive": {"total": "a + b"}})
+    for fit in spied(values, {"train.csv": train, "extra.csv": extra})[0]:
+        expected = (fit.train.a + fit.train.b).mask(fit.train.id < 50, 7)
+        np.testing.assert_allclose(fit.train.total, expected, atol=1e-6)
+
+
+def test_naming_the_id_later_gives_what_an_empty_store_gives():
+    steps = [
+        {"use": "formula", "define": {"block": "id // 100"}},
+        {"use": "row_stats", "columns": "numeric", "aggregates": "mean"},
+    ]
+    values, tables = plain(features=steps), {"train.csv": table()}
+    run(values, tables)
+    assert (
+        run(values | {"id": "id"}, tables).score
+        == run(values | {"id": "id"}, tables, cache="new").score
+    )
+
+
+@pytest.mark.parametrize("before", [[], [{"use": "target_mean", "columns": "shop"}]])
+def test_test_rows_between_training_rows_are_in_their_past(before):
+    rows = pd.DataFrame({"day": np.arange(120), "shop": "one", "y": np.arange(120) % 7})
+    steps = [*before, {"use": "lag", "columns": "day", "time": "day"}]
+    tables = {"train.csv": rows[::2], "test.csv": rows[1::2].drop(columns="y")}
+    fits, _ = spied(plain(data={"test": "test.csv"}, features=steps), tables)
+    seen = pd.concat([each for fit in fits for each in (fit.train, *fit.predicted)])
+    assert (seen.day.nunique(), set((seen.day - seen.day_lag_1).dropna())) == (120, {1})
+
+
+def test_outcomes_are_traced_through_a_joins_derived_columns():
+    rows = table()
+    results = rows[["id"]].assign(amount=rows.y, refund=rows.a * rows.y, size=rows.b**2)
+    join = {"file": "r.csv", "on": "id", "derive": {"y": "2 * amount", "big": "refund > 1"}}
+    values = plain(data={"join": [join], "outcomes": "refund"})
+    fits, _ = spied(values, {"train.csv": rows[["id", "a"]], "r.csv": results})
+    assert list(fits[0].train) == ["id", "a", "size"]
+
+
+def test_a_part_of_the_target_stays_a_feature_beside_one_that_is_blank_in_the_test_rows():
+    rows = table()[["a"]].assign(area=np.arange(180) + 1.0, price=np.arange(180) % 9)
+    tables = {"train.csv": rows, "test.csv": rows[:3].assign(price=np.nan)}
+    values = plain(data={"test": "test.csv", "derive": {"y": "price / area"}})
+    assert list(spied(values, tables)[0][0].train) == ["a", "area"]

@@ -37,6 +37,18 @@ def test_a_classifier_works_in_cross_validation(task):
     np.testing.assert_array_equal(model.classes_[shares.argmax(axis=1)], model.predict(X))
 
 
+def test_a_classifier_keeps_to_the_recipes_positive_class_and_outcomes():
+    rows = table("binary")
+    y = np.where(rows.a > 1, "churn", "stay")
+    X = pd.DataFrame({"a": rows.a + rows.b, "refund": 1 * (y == "churn")})
+    values = {"metric": "f1", "positive": "churn", "data": {"outcomes": ["refund", "absent"]}}
+    model = StackClassifier(values | {"models": {"m": "logistic"}}).fit(X, y)
+    assert 0.2 < model.results_["score"] < 0.8  # That of `stay` is over 0.9, and so is a leak's.
+    far = pd.DataFrame({"a": [9.0, -9.0]})
+    assert list(model.predict(far)) == ["churn", "stay"]
+    assert list(model.predict_proba(far).argmax(axis=1)) == [0, 1]
+
+
 def test_an_encoder_agrees_with_scikit_learn_on_new_rows():
     old, new = table(), table(seed=1).set_axis(range(500, 680))
     ours = StepTransformer({"use": "target_mean", "columns": "city", "smoothing": 3})

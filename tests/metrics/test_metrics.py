@@ -1,6 +1,8 @@
 import math
+import pickle
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -126,6 +128,38 @@ def test_median_error(rows):
 def test_smape_takes_two_zeros_as_right():
     score = metrics.Smape().score(regression(0, 0, 1, -2), column(0, 5, 3, -2))
     assert score == pytest.approx((0 + 2 + 1 + 0) / 4)
+
+
+def test_qwk_takes_the_classes_in_the_given_order():
+    target, shares = draw("multiclass")
+    truth, said = (np.array(target.classes)[each] for each in (target.codes, shares.argmax(axis=1)))
+    expected = sk.cohen_kappa_score(truth, said, labels=list("cadb"), weights="quadratic")
+    assert metrics.Qwk(order=list("cadb")).score(target, shares) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("classes", "order", "refusal"),
+    [
+        ("-1 2 10", "", None),
+        ("Class_1 Class_2 Class_3", "", None),
+        ("A B C", "", None),
+        ("H L M", "", "lowest to highest"),
+        ("G1 G10 G2", "", "lowest to highest"),
+        ("H L M", "L M H", None),
+        ("H L M", "L M", "each class once"),
+        ("H L M", "L M M H", "each class once"),
+    ],
+)
+def test_qwk_refuses_classes_whose_order_is_in_doubt(classes, order, refusal):
+    target = Target(np.arange(3.0), "multiclass", tuple(classes.split()))
+    with pytest.raises(InputError, match=refusal) if refusal else nullcontext():
+        metrics.Qwk(order=order.split()).check(target)
+
+
+def test_a_metric_stored_before_it_had_a_key_gets_the_default():
+    earlier = metrics.Qwk()
+    del earlier.__dict__["order"]
+    assert pickle.loads(pickle.dumps(earlier)) == metrics.Qwk()
 
 
 def test_qwk_rounds_a_regression_to_the_nearest_label():

@@ -120,3 +120,13 @@ def test_a_network_that_stops_early_takes_a_class_of_one_row():
     train = replace(sample("binary"), y=1 * (np.arange(240) == 0))
     shares = fit_predict(quick(models.MLP, early_stopping=True), train, context("binary"))
     assert_array_equal(shares, fit_predict(quick(models.MLP), train, context("binary")))
+
+
+def test_a_network_that_stops_early_learns_a_class_that_is_never_the_likeliest():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(4000, 3))
+    chance = np.where(X[:, 0] * X[:, 1] > 0, 0.3, 0.02)
+    train = Sample(X, 1 * (random.random(4000) < chance))
+    model = models.MLP(params={"early_stopping": True})
+    shares = model.predict(model.fit(train, context("binary")), X)
+    assert np.corrcoef(shares[:, -1], chance)[0, 1] > 0.75

@@ -231,3 +231,11 @@ def test_balance_does_not_give_every_row_a_class_that_it_never_saw():
     shares, target = multiclass()
     said = process(Balance(strength=1), shares, replace(target, values=target.values % 2))
     assert said[:, 2].mean() < 0.5
+
+
+def test_cut_points_follow_the_order_that_qwk_is_given():
+    shares, target = multiclass(500)
+    plain = process(CutPoints(), shares, target, metrics.Qwk())
+    renamed = replace(target, values=np.array([1.0, 2, 0])[target.codes])
+    moved = process(CutPoints(), shares[:, [2, 0, 1]], renamed, metrics.Qwk(order=list("bca")))
+    np.testing.assert_array_equal(moved, plain[:, [2, 0, 1]])

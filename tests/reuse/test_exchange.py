@@ -126,3 +126,26 @@ def test_refusals_give_the_reason():
         receive(their_oof, their_test)
         assert reason in refusal(*IMPORT)
     assert not Path("in").exists()
+
+
+def test_the_two_sides_of_a_mirrored_row_are_not_swapped():
+    random = np.random.default_rng(0)
+    games = pd.DataFrame({"wrank": random.normal(size=90) + 1, "lrank": random.normal(size=90)})
+    data = {"train": "games.csv", "mirror": {"winner": "w*", "loser": "l*"}, "outcomes": []}
+    save(Path(), {"games.csv": games})
+    go(recipe("binary", id=None, submission=None, data=data, models={"m": "logistic"}))
+    succeed("export", "out", "--out", "sent")
+    shuffled = pd.read_csv("sent/oof.csv").sample(frac=1, random_state=0)
+    command = ("import", "--like", "out", "--oof", "oof.csv", "--out", "in")
+    save(Path(), {"oof.csv": shuffled})
+    succeed(*command)
+    assert results("in")["score"] == pytest.approx(results()["score"])
+    save(Path(), {"oof.csv": shuffled.drop(columns="nth_copy")})
+    assert "nth_copy" in refusal(*command)
+
+
+def test_time_folds_with_another_gap_are_not_blended():
+    start()
+    for gap in (0, 9):
+        go(recipe(cv={"use": "time_series", "time": "day", "folds": 3, "gap": gap}), f"gap{gap}")
+    assert "another `gap`" in refusal("blend", "gap9", "gap0")

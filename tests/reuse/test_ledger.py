@@ -199,3 +199,11 @@ def test_everything_stored_has_a_format_number():
     assert set(numbers) == {1}
     Path("out/results.json").write_text(json.dumps(results() | {"format": 2}))
     assert "Upgrade foldstack" in refusal("blend", "out")
+
+
+def test_pruning_spares_files_that_the_store_did_not_write():
+    start()
+    go(cache=".")
+    Path("files/notes.csv").write_text("mine")
+    succeed("store", "--prune", "--keep", 0, "--cache", ".")
+    assert (Path("files/notes.csv").read_text(), entries(".")) == ("mine", [])

@@ -220,6 +220,18 @@ def test_a_scripts_class_is_reused_by_the_next_process_if_it_reads_the_same_valu
     assert [outcome("a.py", "0.9"), outcome("b.py", "0.9"), outcome("b.py", "0.5")] == [3, 0, 3]
 
 
+def test_a_scripts_class_is_fitted_again_when_a_helper_that_it_imports_changes():
+    def outcome(shrink):
+        Path("helpers.py").write_text(f"def shrink():\n    return {shrink}\n")
+        subprocess.run([sys.executable, "-B", "a.py"], check=True)
+        return results()["fits"]["computed"]
+
+    start(models={"mine": "shrunk"})
+    plugin = PLUGIN.replace("SHRINK = 0.9", "from helpers import shrink")
+    Path("a.py").write_text(plugin.replace("SHRINK", "shrink()").join(SCRIPT))
+    assert [outcome(0.9), outcome(0.9), outcome(0.5)] == [3, 0, 3]
+
+
 def test_keys_tell_apart_what_repr_does_not():
     from sklearn.linear_model import Ridge
 

@@ -219,3 +219,30 @@ def test_the_examples_in_the_manual_run_together():
     )
     assert list(done.results["models"])[-3:] == ["forest.3", "wide", "ranks"]
     assert done.results["holdout"] > 0.8
+
+
+@pytest.mark.parametrize("booster", ["lightgbm", "xgboost", "catboost"])
+def test_a_booster_on_top_stops_early(booster):
+    tables = competition(rows=450)
+    tables["train.csv"] = tables["train.csv"].assign(y=np.random.default_rng(5).normal(size=300))
+    assert run(recipe(metric="r2", meta=booster), tables).score > -0.1
+
+
+@pytest.mark.parametrize(("refit", "latest"), [(None, True), (False, False)])
+def test_under_time_folds_test_rows_are_predicted_from_all_rows(refit, latest):
+    days = np.arange(130)
+    rows = pd.DataFrame({"day": days, "y": days / 10})
+    tables = {"train.csv": rows[:120], "test.csv": rows[120:].drop(columns="y")}
+    cv, tree = {"use": "time_series", "time": "day"}, {"use": "decision_tree", "refit": refit}
+    done = run(recipe(id=None, submission=None, cv=cv, models={"tree": tree}), tables)
+    assert np.allclose(done.submission["y"], 11.9) == latest
+
+
+@pytest.mark.parametrize("model", ["logistic", "lightgbm"])
+def test_a_class_keeps_its_weight_in_a_fold_that_lacks_another(model):
+    rows = pd.DataFrame({"x": np.arange(301) % 2, "y": [0, *np.arange(300) % 3 + 1]})
+    entry = {"use": model, "params": {"class_weight": {2: 10}}}
+    values = recipe(
+        "multiclass", id=None, submission=None, data={"train": "t"}, models={"m": entry}
+    )
+    assert run(values, {"t": rows}).oof["m:2"].min() > 0.6

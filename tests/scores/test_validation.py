@@ -151,11 +151,12 @@ def test_a_folds_answers_reach_its_own_predictions_by_no_more_than_the_tree_coun
 def test_the_holdout_and_both_levels_keep_the_gap():
     values = recipe(cv=SPLITTERS["time"], holdout=0.2)
     seen = spied(run, values, table(rows=300))
-    assert (len(seen["base"]), len(seen["meta"])) == (6, 3)
-    for fit, predicted in seen["base"] + seen["meta"][:-1]:
-        assert predicted["day"].min() - fit["day"].max() > pd.Timedelta(days=5)
-    fit, sealed = seen["meta"][-1]
-    assert sealed["day"].min() > fit["day"].max()
+    assert (len(seen["base"]), len(seen["meta"])) == (4, 3)
+    for own in (seen["base"], seen["meta"]):
+        *folds, (fit, sealed) = sorted(own, key=lambda each: each[1]["day"].min())
+        assert sealed["day"].min() > fit["day"].max()
+        for fit, predicted in folds:
+            assert predicted["day"].min() - fit["day"].max() > pd.Timedelta(days=5)
 
 
 def test_the_interval_is_the_standard_errors_and_widens_for_groups():

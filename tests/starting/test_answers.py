@@ -23,6 +23,8 @@ LAST = np.arange(150) >= 100
         ("is_unpaid", ["Paid", "Unpaid"], "Unpaid"),
         ("not_paid", ["not paid", "paid"], "not paid"),
         ("Churned", ["churned", "stayed"], "churned"),
+        ("churn", ["Churned", "Stayed"], "Churned"),
+        ("approved_or_not", ["Approved", "Not Approved"], "Approved"),
         ("y", ["bad", "good"], "good"),
         ("y", ["No", "Yes"], None),
         ("y", [0, 1], None),
@@ -54,6 +56,31 @@ def test_columns_that_test_rows_hold_a_placeholder_for_are_no_features():
     tables = split(table.assign(rare=table["rare"] * X), LAST)
     tables["test.csv"]["part"] = 0
     assert init(tables)["data"]["outcomes"] == ["part"]
+
+
+ROWS = np.arange(600)
+
+
+@pytest.mark.parametrize(
+    ("day", "values", "outcomes"),
+    [
+        (ROWS % 7, 1 * (ROWS % 10 == 0), ["x"]),
+        (ROWS // 10, (ROWS % 10 == 0) * (1 + ROWS % 3), ["x"]),
+        (ROWS // 10, np.maximum(0, ROWS % 300 - 180), None),  # Snow, in a later summer.
+    ],
+)
+def test_a_mostly_zero_outcome_is_told_from_what_has_quiet_periods(day, values, outcomes):
+    tables = split(pd.DataFrame({"day": day, "x": values, "y": ROWS}), ROWS >= 400)
+    tables["test.csv"]["x"] = 0
+    assert init(tables)["data"].get("outcomes") == outcomes
+
+
+def test_under_pinball_the_models_aim_at_its_quantile():
+    x, noise = np.random.default_rng(0).normal(size=(2, 900))
+    table, is_test = pd.DataFrame({"x": x, "y": x + noise}), np.arange(900) >= 600
+    values = init(split(table, is_test), "--metric", "{use: pinball, quantile: 0.9}")
+    said = run(values | {"cv": {"use": "kfold", "folds": 3}}, "data").submission["y"].to_numpy()
+    assert np.mean(table.y[is_test] < said) == pytest.approx(0.9, abs=0.06)
 
 
 def test_a_time_that_reaches_zero_in_the_test_rows_is_no_outcome():

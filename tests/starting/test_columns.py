@@ -95,6 +95,7 @@ def test_numbers_with_common_units_stay_numbers(form):
     "units",
     [
         {"": 1, "k": 1000, "M": 10**6},
+        {"M": 10**6, "B": 10**9},
         {"": 1, " Lakhs": 10**5},
         {"K": 1000, " bn": 10**9, "B": 10**9},
     ],
@@ -184,3 +185,19 @@ def test_a_key_beside_its_own_count_gives_a_recipe_that_runs():
     product, count, y = np.random.default_rng(0).integers(80, size=(3, ROWS))
     table = pd.DataFrame({"product": [f"p{n}" for n in product], "product_count": count, "y": y})
     assert steps(init(split(table, LAST)), "count")[0]["prefix"] == "new_"
+
+
+def test_codes_of_digits_among_codes_with_letters_keep_their_levels():
+    random = np.random.default_rng(0)
+    codes = np.array([*map(str, range(100, 196)), "V101", "V102", "E103", "V104"])
+    picked = random.integers(100, size=ROWS)
+    values = init(split(pd.DataFrame({"code": codes[picked], "y": random.normal(size=ROWS)}), LAST))
+    assert steps(values, "target_mean")[0]["columns"] == ["code"]
+
+
+def test_a_payday_is_seen_in_later_months():
+    days = pd.Series(pd.date_range("2020-01-01", periods=ROWS))
+    y = 1.0 * (days.dt.day == 15)
+    values = init(split(pd.DataFrame({"date": days, "y": y + days.index % 3 / 100}), LAST))
+    said = run(values | {"models": {"m": "decision_tree"}}, "data").submission["y"]
+    np.testing.assert_allclose(said, y[LAST], atol=0.1)

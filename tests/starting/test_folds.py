@@ -32,7 +32,7 @@ def test_later_test_rows_give_time_folds():
     tables["test.csv"]["day"] += pd.Timedelta(days=400)
     values = init(tables)
     assert values["cv"] == {"use": "time_series", "time": "day", "folds": 5}
-    assert {model["refit"] for model in values["models"].values()} == {True}
+    assert not any("refit" in model for model in values["models"].values())
 
 
 def test_unseen_groups_give_group_folds():
@@ -72,6 +72,9 @@ YEARS = 2018 + MONTHS // 12
         {"year": YEARS, "DayOfYear": 1 + 30 * (MONTHS % 12)},
         {"year": YEARS, "week_no": 1 + 4 * (MONTHS % 12)},
         {"p": [f"2020-W{1 + n}" for n in MONTHS]},
+        {"p": [f"{1 + n % 12:02}/{2018 + n // 12}" for n in MONTHS]},
+        {"p": [f"Q{1 + n % 4} {2010 + n // 4}" for n in MONTHS]},
+        {"p": ["unknown", *(f"{2010 + n // 4}Q{1 + n % 4}" for n in MONTHS[1:])]},
     ],
 )
 def test_periods_in_parts_or_as_text_order_the_folds(columns):
@@ -148,3 +151,15 @@ def test_a_random_split_gives_random_folds_however_many_columns_there_are(test_r
 def test_the_choice_is_printed(tmp_path):
     save(tmp_path, split(noisy(user=USERS), LAST))
     assert "cv: {use: group_kfold, group: user" in cli("init", ".").err
+
+
+def test_a_group_that_only_the_id_names_stays_whole():
+    values = init(split(noisy(id=[f"p{user}_v{n}" for n, user in enumerate(USERS)]), LAST))
+    folds = run(values | {"models": {"m": "ridge"}}, "data").oof["fold"]
+    assert set(folds.groupby(USERS[~LAST]).nunique()) == {1}
+    assert {"use": "drop", "columns": [values["cv"]["group"]]} in values["features"]
+
+
+def test_a_word_that_keeps_a_date_from_being_read_is_pointed_out(tmp_path):
+    save(tmp_path, split(noisy(at=STAMPS.astype(str).mask(ROWS == 7, "sometime")), LAST))
+    assert "is read as text" in cli("init", ".").err

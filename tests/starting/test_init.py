@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score
 
 from foldstack.recipe.source import RecipeSource
 from starting.first import init, split, steps
@@ -163,7 +163,16 @@ def test_rare_classes_are_favoured_under_a_metric_that_averages_classes():
     assert balanced_accuracy_score(y[is_test], said) > 0.62  # The likeliest class gives 0.45.
 
 
-def test_the_order_in_which_qwk_takes_words_is_shown(tmp_path):
-    save(tmp_path, competition("multiclass"))
-    Path("sample.csv").unlink()
-    assert "['low', 'mid', 'top']" in cli("init", ".", "--metric", "qwk").err
+def test_qwk_on_words_needs_their_order_and_is_scored_in_it():
+    order, table = ["low", "medium", "high"], competition("multiclass", rows=600)["train.csv"]
+    table["y"] = table["y"].replace({"mid": "medium", "top": "high"})
+    tables = split(table, table.index >= 300)
+    save(Path("data"), tables)
+    refusal = cli("init", "data", "--metric", "qwk")
+    assert refusal.status == 2
+    assert '{use: qwk, order: ["high", "low", "medium"]}' in refusal.err
+    values = init(tables, "--metric", "{use: qwk, order: [low, medium, high]}")
+    assert values["metric"] == {"use": "qwk", "order": order}
+    finished = run(values | {"models": {"m": "logistic"}}, "data")
+    said = finished.submission["y"]
+    assert cohen_kappa_score(table["y"][300:], said, labels=order, weights="quadratic") > 0.5

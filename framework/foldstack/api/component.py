@@ -33,6 +33,15 @@ class Settings(BaseModel):
     def recipe_keys(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """A stored run lacks the keys that later releases have added. They get their defaults."""
+        added = {
+            name: field.get_default(call_default_factory=True)
+            for name, field in type(self).model_fields.items()
+            if name not in state["__dict__"] and not field.is_required()
+        }
+        super().__setstate__(state | {"__dict__": state["__dict__"] | added})
+
     @model_validator(mode="before")
     @classmethod
     def _offer_known_keys(cls, given: Any, info: ValidationInfo) -> Any:

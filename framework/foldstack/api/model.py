@@ -39,6 +39,8 @@ class FitContext:
     """Whether rows have weights, so that `check` can refuse them before any training."""
     limit: TreeLimit = field(default_factory=TreeLimit, compare=False)
     """For `Booster.fit_until_stopped`."""
+    present: Sequence[int] = ()
+    """For each class in `y`, its position among all of the target's, as a fold may lack some."""
 
 
 class Model(Component):

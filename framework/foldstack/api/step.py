@@ -46,6 +46,9 @@ class Step(AnyStep):
     """Set when `transform` reads earlier rows of those given. They then come all at once."""
     shares_values: ClassVar[bool] = False
     """Set when a row gets the values of a few others. Target statistics are then withheld."""
+    learns: ClassVar[Literal["nothing", "overall", "by_level"]] = "overall"
+    """What a `fit` of its own takes from the rows' values. Figures `by_level` are learned inside
+    each fold, or validation rows would count towards their own level, as test rows cannot."""
 
     def fit(self, rows: pd.DataFrame, seed: int) -> Any:
         """Learn from the training rows, and return the state that `transform` gets."""

@@ -33,7 +33,9 @@ def parser() -> ArgumentParser:
 
     init = command("init", "read a competition folder, and write a recipe for it")
     init.add_argument("folder", type=Path, metavar="DIR")
-    init.add_argument("--metric", metavar="NAME", help="the competition's metric")
+    init.add_argument(
+        "--metric", help="the competition's metric, as in auc or '{use: map_at_k, k: 5}'"
+    )
     init.add_argument("--out", type=Path, default=Path("recipe.yaml"), metavar="RECIPE")
     for name in ("train", "test", "sample"):
         init.add_argument(f"--{name}", metavar="FILE", help=f"the {name} file, if in doubt")

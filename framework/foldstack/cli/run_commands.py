@@ -88,8 +88,11 @@ def init_command(given: Namespace) -> None:
     from foldstack.starting.survey import Hints
 
     read = given.read and RecipeSource.parse(given.read, "--read").values
+    metric = (
+        given.metric and RecipeSource.parse(f"metric: {given.metric}", "--metric").values["metric"]
+    )
     files = (given.train, given.test, given.sample)
-    hints = Hints(given.metric, *files, given.target, given.id, given.task, read, given.positive)
+    hints = Hints(metric, *files, given.target, given.id, given.task, read, given.positive)
     for note in write_recipe(given.folder, hints, given.out, given.force):
         print(note, file=sys.stderr)
     print(f"Wrote {given.out}. Next: foldstack run {given.out} --time 60")

@@ -53,13 +53,15 @@ class Fitting:
     rules: Rules
     seed: int
     predicted: list[pd.DataFrame] = field(default_factory=list)
-    """Validation and test rows, for steps that ask to see them."""
+    """Validation and holdout rows, for steps that ask to see them."""
     history: list[pd.DataFrame] = field(default_factory=list)
     """All other rows with known features, for steps that look back."""
     target: Target | None = None
     structure: Structure | None = None
     kept: Array | None = None
     """Which of the original training rows are left, if a step has used some up."""
+    tests: list[pd.DataFrame] = field(default_factory=list)
+    """The test rows, for both kinds of step."""
     notes: list[str] = field(default_factory=list)
     _from_target: set[str] = field(default_factory=set)
 
@@ -85,10 +87,14 @@ class Fitting:
         if getattr(step, "columns", None) == [] and getattr(written, "columns", None):
             return []
         state, made = self._learn(step, visible)
-        fitted = FittedStep(step, state)
+        fitted = kept = FittedStep(step, state)
+        if isinstance(step, Step) and step.looks_back and self.tests and not step.sees_test():
+            # Test rows are in later training rows' past, but whoever predicts brings their own.
+            kept = FittedStep(step, self._fit_beside(step, visible, []))
         self.train, out_of_range = fitted.merge(self.train, made)
         self.predicted = [fitted.apply(rows) for rows in self.predicted]
         self.history = [fitted.apply(rows) for rows in self.history]
+        self.tests = [kept.apply(rows) for rows in self.tests]
         read = set(map(loose, [*named_columns(step), *step.reads()]))
         if not isinstance(step, Step) or not read.isdisjoint(map(loose, self._from_target)):
             self._from_target |= set(out_of_range)
@@ -100,7 +106,7 @@ class Fitting:
         if len(notes) > MOST_NOTES_PER_STEP:
             notes = [f"{notes[0]} So do such values in {len(notes) - 1:,} more new columns."]
         self.notes += notes
-        return [fitted]
+        return [kept]
 
     def _bind(self, step: AnyStep, rows: pd.DataFrame, hidden: Mapping[str, str]) -> AnyStep:
         rules, mistakes = self.rules, Mistakes()
@@ -122,11 +128,14 @@ class Fitting:
         mistakes.raise_any()
         return step
 
+    def _fit_beside(self, step: Step, rows: pd.DataFrame, tests: list[pd.DataFrame]) -> object:
+        beside = [*self.predicted, *tests] * (step.sees_test() or step.looks_back)
+        beside += self.history * step.looks_back
+        return step.fit(stacked([rows, *(each[list(rows)] for each in beside)]), self.seed)
+
     def _learn(self, step: AnyStep, rows: pd.DataFrame) -> tuple[object, NewColumns]:
         if isinstance(step, Step):
-            beside = self.predicted * (step.sees_test() or step.looks_back)
-            beside += self.history * step.looks_back
-            state = step.fit(stacked([rows, *(each[list(rows)] for each in beside)]), self.seed)
+            state = self._fit_beside(step, rows, self.tests)
             return state, step.transform(state, rows)
         assert self.target is not None and self.structure is not None
         if isinstance(step, Selector):

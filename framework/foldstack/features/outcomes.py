@@ -33,7 +33,7 @@ def outcomes_of(recipe: Recipe, dataset: Dataset) -> list[str]:
         found = matching(data.outcomes or [], columns, "The training table")
     steps = [step for steps in (recipe.features, *recipe.feature_sets.values()) for step in steps]
     found += outcomes_named(steps, columns)
-    origins = _origins(data, [*columns, dataset.train.target_name])
+    origins = _origins(data, columns, dataset.train.target_name)
     behind_target, beforehand = [dataset.train.target_name], _known_beforehand(dataset)
     for name, read in reversed(origins.items()):
         behind_target += [each for each in read if name in behind_target and each not in beforehand]
@@ -51,15 +51,20 @@ def outcomes_of(recipe: Recipe, dataset: Dataset) -> list[str]:
 
 def _known_beforehand(dataset: Dataset) -> list[str]:
     """The columns of test rows that lack the target, like the area behind a price per area."""
-    columns = dataset.test.rows.columns if dataset.test else []
+    if not dataset.test:
+        return []
+    columns = [name for name in dataset.test.rows.columns if name not in dataset.test.rows.blank]
     return [] if dataset.train.target_name in columns else columns
 
 
-def _origins(data: Data, columns: list[str]) -> dict[str, list[str]]:
+def _origins(data: Data, columns: list[str], target: str) -> dict[str, list[str]]:
     """For each derived column, in order, those that it is made from."""
+
+    def named(name: str, prefix: str) -> str:
+        return find_column(name, [target]) or find_column(prefix + name, columns) or prefix + name
+
     return {
-        find_column(name, columns) or name: [
-            find_column(read, columns) or read for read in Formula(text).names
-        ]
-        for name, text in data.derive.items()
+        named(name, prefix): [named(read, prefix) for read in Formula(text).names]
+        for prefix, derive in [("", data.derive), *((j.prefix, j.derive) for j in data.join)]
+        for name, text in derive.items()
     }

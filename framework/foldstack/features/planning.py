@@ -63,7 +63,7 @@ class FeaturePlanner:
 
     def shared_fitting(self, steps: Steps) -> SharedFitting:
         leading, columns = steps[: self._cut(steps)], self.scope.columns_for(steps)
-        which = key_of([each.step for each in leading], columns)
+        which = key_of([each.step for each in leading], columns, self.scope.rules.by_name_only)
         if which not in self._fittings:
             dataset, plan, tests = self.dataset, self.plan, self._test_chunks(leading)
             frame = dataset.train.frame[columns]
@@ -88,30 +88,42 @@ class FeaturePlanner:
             self._folds[id(steps), fold] = steps, self._plan_fold(steps, fold)
         return self._folds[id(steps), fold][1]
 
+    def dropped_in_folds(self, steps: Steps) -> set[str]:
+        """The shared columns that later steps take away whatever the rows hold, as `drop` does."""
+        task = self.for_fold(steps, self.plan.folds[0])
+        if not any(_learns_nothing(each.step) for each in task.steps):
+            return set()
+        if not self.store.has(task.key):
+            with one_thread(libraries_of(*(each.step for each in task.steps))):
+                task.run(self.store, 1)
+        fitted = self.store.load(task.steps_key).steps
+        return {n for f in fitted if _learns_nothing(f.step) for n in f.step.replaces(f.state)}
+
     def _plan_fold(self, steps: Steps, fold: Fold) -> FoldFeatures:
         shared, own = self.shared(steps), steps[self._cut(steps) :]
         tests = tuple(self._shared_chunk(shared, chunk) for chunk in self._test_chunks(own))
         answers, seed, scope = self._answers_key(own), self.plan.seed, self.scope
-        rest = ([each.step for each in own], seed, tests) if own else ()
+        sealed = self.plan.holdout if _asks_for_test(own) else None
+        rest = ([each.step for each in own], seed, tests, sealed) if own else ()
         key = key_of("fold", shared.frame_key, answers, fold.train, fold.valid, scope.id_name, rest)
         return FoldFeatures(
-            key, shared, answers, fold, own, scope.rules, scope.id_name, seed, tests
+            key, shared, answers, fold, own, scope.rules, scope.id_name, seed, tests, sealed
         )
 
     def _cut(self, steps: Steps) -> int:
         def is_per_fold(step: AnyStep) -> bool:
             if not isinstance(step, Step):
                 return True
+            if type(step).fit is Step.fit or step.looks_back or step.sees_test():
+                return False
             # Fitted on all rows, a step would show each time fold the future's features.
-            learns = type(step).fit is not Step.fit and not (step.looks_back or step.sees_test())
-            return learns and self.plan.in_time
+            return step.learns == "by_level" or (step.learns == "overall" and self.plan.in_time)
 
         return next((n for n, each in enumerate(steps) if is_per_fold(each.step)), len(steps))
 
     def _test_chunks(self, steps: Steps) -> list[Chunk]:
-        asks = any(isinstance(each.step, Step) and each.step.sees_test() for each in steps)
         test = self.dataset.test
-        return next(iter(test.rows.scenarios.values())) if test and asks else []
+        return next(iter(test.rows.scenarios.values())) if test and _asks_for_test(steps) else []
 
     def _shared_chunk(self, shared: SharedFeatures, chunk: Chunk) -> str:
         task = ChunkFeatures(shared.steps_key, chunk)
@@ -135,3 +147,12 @@ class FeaturePlanner:
             if not self.store.has(key):
                 self.store.save(key, answers)
         return self._answers[names]
+
+
+def _asks_for_test(steps: Steps) -> bool:
+    own = (each.step for each in steps if isinstance(each.step, Step))
+    return any(step.sees_test() or step.looks_back for step in own)
+
+
+def _learns_nothing(step: AnyStep) -> bool:
+    return isinstance(step, Step) and step.learns == "nothing"

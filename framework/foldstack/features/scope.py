@@ -47,7 +47,7 @@ def scope_of(recipe: Recipe, splitter: Splitter, dataset: Dataset) -> Scope:
     if dataset.test:
         in_test = set(dataset.test.rows.columns)
         train_only = [name for name in frame if name not in in_test and name not in withheld]
-        known = {*frame, target, dataset.test.id_column, dataset.test.id_name}
+        known = {*frame, target, *dataset.test.keys, dataset.test.id_name}
         test_only = [name for name in dataset.test.rows.columns if name not in known]
         withheld |= dict.fromkeys(train_only, "is not in the test rows, so it is no feature.")
         for side, names in (("training", train_only), ("test", test_only)):

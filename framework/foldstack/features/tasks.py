@@ -34,7 +34,7 @@ class Answers:
 
 @dataclass(frozen=True)
 class SharedFeatures:
-    """Where the steps before the first supervised one have left their results."""
+    """Where the steps before the per-fold ones have left their results."""
 
     steps_key: str
     frame_key: str
@@ -72,11 +72,11 @@ class SharedFitting(Task):
         fitting = Fitting(take(frame, open_rows) if len(sealed) else frame, self.rules, self.seed)
         if self.test_chunks:
             loaded = (chunk.load(store, shared=False) for chunk in self.test_chunks)
-            fitting.predicted = [stacked([rows[self.columns] for rows in loaded])]
+            fitting.tests = [stacked([rows[self.columns] for rows in loaded])]
         if len(sealed):
-            fitting.history = [take(frame, sealed)]
+            fitting.predicted = [take(frame, sealed)]
         store.save(steps_key := derived_key(self.key, "steps"), fitting.run(self.steps))
-        result = stacked([fitting.train, *fitting.history])
+        result = stacked([fitting.train, *fitting.predicted])
         if len(sealed):
             result = take(result, np.argsort(np.concatenate([open_rows, sealed])))
         store.save(frame_key := key_of("features", result := trimmed(result)), result)
@@ -104,7 +104,8 @@ class FoldFeatures(Task):
     id_name: str | None
     seed: int
     test_chunks: tuple[str, ...]
-    """Given only if a step asks to see them."""
+    """Given only if a step asks to see them, as are the holdout's rows."""
+    sealed: Array | None = None
 
     @property
     def label(self) -> str:
@@ -125,22 +126,28 @@ class FoldFeatures(Task):
     def run(self, store: Store, threads: int) -> None:
         frame, answers = store.load(self.shared.frame_key), store.load(self.answers_key)
         train, valid = self.fold.train, self.fold.valid
-        unseen = [take(frame, valid)] if len(valid) else []
+        sealed = train[:0] if self.sealed is None else self.sealed
+        unseen = [take(frame, rows) for rows in (valid, sealed) if len(rows)]
         tests = [store.load(key, shared=False) for key in self.test_chunks]
         looks_back = any(isinstance(s.step, Step) and s.step.looks_back for s in self.steps)
-        others = np.setdiff1d(np.arange(len(frame)), [*train, *valid]) if looks_back else train[:0]
+        others = (
+            np.setdiff1d(np.arange(len(frame)), np.r_[train, valid, sealed])
+            if looks_back
+            else train[:0]
+        )
         fitting = Fitting(
             take(frame, train),
             self.rules,
             self.seed,
-            [*unseen, *([stacked(tests)] if tests else [])],
+            unseen,
             [take(frame, others)] if len(others) else [],
             answers.scale.target(answers.target.take(train)),
             answers.structure.take(train),
+            tests=[stacked(tests)] if tests else [],
         )
         store.save(self.steps_key, fitting.run(self.steps))
         kept = np.arange(len(train)) if fitting.kept is None else fitting.kept
-        validated = fitting.predicted[0] if unseen else fitting.train.iloc[:0]
+        validated = fitting.predicted[0] if len(valid) else fitting.train.iloc[:0]
         tables = FoldTables(fitting.train, validated, kept, fitting.notes)
         store.save(self.key, tables, [self.steps_key], notes=fitting.notes)
 

@@ -57,6 +57,7 @@ class Trained:
         context = replace(
             context, classes=classes, categorical=inputs.categorical, weighted=weighted
         )
+        context = context if present is None else replace(context, present=tuple(present.tolist()))
         sample = blank._sample(X, train)
         if valid is None:
             return replace(blank, fitted=model.fit(sample, context))

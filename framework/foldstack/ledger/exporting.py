@@ -27,6 +27,11 @@ def cautions(stored: StoredPredictions) -> list[str]:
     return found
 
 
+def _copies(keys: pd.Series) -> dict[str, pd.Series]:
+    """Tells apart the rows that share a key, as the two sides of a mirrored one do."""
+    return {} if keys.is_unique else {names.COPY: keys.groupby(keys, dropna=False).cumcount()}
+
+
 def export_run(stored: StoredPredictions, folder: Path) -> list[Path]:
     def predictions(file: str, scenario: str = "") -> dict[str, Array]:
         return {
@@ -43,10 +48,12 @@ def export_run(stored: StoredPredictions, folder: Path) -> list[Path]:
     folds = folds.assign(fold=folds["fold"].astype("Int64").mask(folds["fold"] < 0))
     tables = {
         "folds.csv": folds,
-        "oof.csv": folds.join(pd.DataFrame(predictions(names.OUT_OF_FOLD))),
+        "oof.csv": folds.assign(**_copies(folds["row"])).join(
+            pd.DataFrame(predictions(names.OUT_OF_FOLD))
+        ),
     }
     if form := stored.form:
-        ids = {} if form.ids is None else {"id": form.ids}
+        ids = {} if form.ids is None else {"id": form.ids, **_copies(form.ids)}
         scenarios = {
             cell.scenario and name: cell.scenario for name, cell in form.layout.cells.items()
         }

@@ -1,6 +1,7 @@
 """The store's size, and pruning it."""
 
 import math
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +14,8 @@ from foldstack.store.shelf import Shelf
 PARTS = {"entries": "entries/*/*", "files": "files/*", "ledger": "runs/*"}
 ABANDONED_SECONDS = 3600
 LAST_FINISH = "last_finish"
+# --cache may name a folder that holds other files too.
+OWN_NAME = re.compile(rf"[0-9a-f]{{32}}\.\w+|\..*{re.escape(DRAFT_SUFFIX)}")
 
 
 def sizes(root: Path) -> dict[str, int]:
@@ -40,7 +43,8 @@ def prune(root: Path, keep: int | None) -> int:
             with suppress(MissingEntry):
                 waiting += store.facts(key)["parts"]
     freed = 0
-    for path in {*root.glob(PARTS["entries"]), *root.glob(PARTS["files"])} - wanted:
+    found = {*root.glob(PARTS["entries"]), *root.glob(PARTS["files"])}
+    for path in {each for each in found if OWN_NAME.fullmatch(each.name)} - wanted:
         with suppress(FileNotFoundError):  # Another run may be at work.
             facts, is_draft = path.stat(), path.suffix == DRAFT_SUFFIX
             if facts.st_mtime <= (time.time() - ABANDONED_SECONDS if is_draft else unfinished):

@@ -64,13 +64,28 @@ def _read(path: Path, exact: list[str]) -> Table:
     return read_tables([Source(str(path), path)], exact)[0]
 
 
+def _matched(
+    ours: pd.Series, theirs: pd.Series, table: Table, lines: Array, needed: Array | None = None
+) -> Array:
+    """For each of our keys, one of the table's `lines` or -1. `theirs` has all of its keys."""
+    if column := find_column(names.COPY, table.frame):
+        lines = lines[np.argsort(as_number(table.frame[column])[lines], stable=True)]
+    found = lines_of(ours, theirs.iloc[lines].reset_index(drop=True), table.name, needed)
+    if not (column or ours.is_unique or (np.diff(found[found >= 0]) > 0).all()):
+        raise InputError(
+            f'Some rows share their {ours.name}, so {table.name} needs the column "{names.COPY}" '
+            "or the order of rows that `foldstack export` writes."
+        )
+    return np.where(found < 0, -1, lines[found])
+
+
 def _first_of(wanted: Iterable[str], among: Iterable[str]) -> str | None:
     columns = list(among)
     return next(filter(None, (find_column(name, columns) for name in wanted)), None)
 
 
 def _all_but(others: list[str], table: Table) -> list[str]:
-    return [name for name in table.frame if loose(name) not in map(loose, others)]
+    return [name for name in table.frame if loose(name) not in map(loose, [*others, names.COPY])]
 
 
 def _ids(table: Table, column: str, ours: pd.Series) -> pd.Series:
@@ -95,10 +110,11 @@ def _training_lines(
     like: StoredPredictions, table: Table, id_names: list[str], needed: Array
 ) -> Array:
     rows, theirs = like.rows, _first_of(id_names, table.spelled)
+    lines = np.arange(len(table.frame))
     if theirs and "id" in rows and rows["id"].is_unique:
-        return lines_of(rows["id"], _ids(table, theirs, rows["id"]), table.name, needed)
+        return _matched(rows["id"], _ids(table, theirs, rows["id"]), table, lines, needed)
     if row := find_column("row", table.frame):
-        return lines_of(rows["row"], table.frame[row], table.name, needed)
+        return _matched(rows["row"], table.frame[row], table, lines, needed)
     raise InputError(
         f'{table.name} needs a column of unique ids, or "row" as `foldstack export` writes it.'
     )
@@ -148,8 +164,7 @@ def _test_predictions(
             lines = lines[(table.spelled[column] == scenario).to_numpy(bool, na_value=False)]
         if form.ids is not None:
             named = _first_of(id_names, table.spelled) or require("id", table.frame, table.name)
-            ids = _ids(table, named, form.ids).iloc[lines].reset_index(drop=True)
-            lines = lines[lines_of(form.ids, ids, table.name)]
+            lines = _matched(form.ids, _ids(table, named, form.ids), table, lines)
         elif len(lines) != form.rows:
             raise InputError(f"{table.name} has {len(lines):,} rows instead of {form.rows:,}.")
         rest = _all_but([*id_names, "scenario"], table)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from foldstack.api.component import Array
+from foldstack.api.splitter import Split
 from foldstack.errors import InputError
 from foldstack.ledger.stored import StoredPredictions
 from foldstack.scoring.problem import goes_forward
@@ -57,4 +58,13 @@ def match_runs(ours: StoredPredictions, theirs: StoredPredictions) -> Array:
     lines = lines_of(ours.rows[key], theirs.rows[key], name)
     if differing := np.count_nonzero(~np.isclose(own.values, other.values[lines], 1e-6, 0)):
         raise InputError(f"{name} has another target than {ours.run.label} in {differing:,} rows.")
+    if goes_forward(ours.splits) and _sizes(ours.splits) != _sizes(theirs.splits):
+        raise InputError(
+            f"{name} has other folds than {ours.run.label}: they learn from other periods, as with "
+            "another `gap`. Give both the same `cv`."
+        )
     return lines
+
+
+def _sizes(splits: list[Split]) -> list[int]:
+    return [len(train) for train, _ in splits]

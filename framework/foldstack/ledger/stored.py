@@ -48,7 +48,8 @@ class StoredPredictions:
         if not (stored := self.run.results["submission"]):
             return None
         cells = {column: Cell(**cell) for column, cell in stored["cells"].items()}
-        layout, ids = Layout(stored["header"], stored["id_column"], cells), None
+        further = stored.get("further_keys", [])
+        layout, ids = Layout(stored["header"], stored["id_column"], cells, further), None
         if layout.id_column is not None:
             ids = self._read(names.TEST, ["id"], next(iter(cells.values())).scenario)["id"]
         return Form(layout, self.run.results["rows"]["test"], ids, stored["decimals"])

@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from foldstack.api.columns import Kind, kind_of
+from foldstack.api.columns import Kind, as_list, find_column, kind_of
 from foldstack.api.component import Array, Settings, Task
 from foldstack.api.step import AnyStep, Step
 from foldstack.api.target import Probabilities, Target
@@ -32,6 +32,8 @@ from foldstack.running.predicting import predict_rows
 from foldstack.running.run import run_recipe
 from foldstack.stacking.stack import STACK, Stacked
 from foldstack.store.keys import key_of
+from foldstack.tables.frames import globbed
+from foldstack.tables.labels import class_codes
 
 TARGET, WEIGHT, ROWS = "y of the estimator", "weight of the estimator", "X"
 ABOUT_FILES = ("data", "submission", "positive", "keep_models")
@@ -44,7 +46,10 @@ class _Stack(BaseEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, y: Array, weights: Any, task: Task, metric: str) -> Self:
         source, rows = source_of(self.recipe), _frame(X)
         values = {key: value for key, value in source.values.items() if key not in ABOUT_FILES}
-        data = {"train": ROWS} | ({} if weights is None else {"weight": WEIGHT})
+        data: dict[str, Any] = {"train": ROWS} | ({} if weights is None else {"weight": WEIGHT})
+        written = as_list((source.values.get("data") or {}).get("outcomes") or [])
+        if outcomes := [name for name in written if find_column(name, rows) or globbed(name, rows)]:
+            data["outcomes"] = outcomes
         values = {"metric": metric, **values, "task": task, "target": TARGET, "data": data}
         if values.get("id") not in rows:
             values.pop("id", None)
@@ -86,16 +91,28 @@ class StackRegressor(RegressorMixin, _Stack):  # type: ignore[misc]
 class StackClassifier(ClassifierMixin, _Stack):  # type: ignore[misc]
     """A recipe as a classifier. X and y stand in for its data; `results_` holds its scores."""
 
+    reversed_ = False
+    """Whether the recipe's `positive` is the first of `classes_`."""
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.classes_, codes = np.unique(np.asarray(y).ravel(), return_inverse=True)
         task: Task = "multiclass" if len(self.classes_) > 2 else "binary"
-        return self._fit(X, codes, sample_weight, task, "log_loss")
+        self.reversed_ = task == "binary" and self._is_first_positive()
+        return self._fit(X, 1 - codes if self.reversed_ else codes, sample_weight, task, "log_loss")
+
+    def _is_first_positive(self) -> bool:
+        source, labels = source_of(self.recipe), pd.Series(self.classes_, name="y")
+        with source.explaining():
+            return bool(class_codes(labels, None, "binary", source.values.get("positive"))[0][0])
+
+    def _by_class(self, shares: Array) -> Array:
+        return Probabilities.per_class(1 - shares if self.reversed_ else shares)
 
     def predict_proba(self, X: Any) -> Array:
-        return Probabilities.per_class(self._stacked(X).columns[STACK])
+        return self._by_class(self._stacked(X).columns[STACK])
 
     def predict(self, X: Any) -> Array:
-        likeliest = Probabilities.per_class(self._stacked(X).final).argmax(axis=1)
+        likeliest = self._by_class(self._stacked(X).final).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
 

@@ -53,7 +53,8 @@ class Run:
     def submission(self) -> pd.DataFrame:
         """With ids as text, exactly as they are written."""
         path = self._file(names.SUBMISSION)
-        ids = {self.results["submission"]["id_column"]: str}
+        layout = self.results["submission"]
+        ids = dict.fromkeys([layout["id_column"], *layout.get("further_keys", [])], str)
         return pd.read_csv(path, dtype=ids, keep_default_na=False)
 
     def trials(self, model: str) -> pd.DataFrame:

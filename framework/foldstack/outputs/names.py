@@ -14,6 +14,7 @@ HOLDOUT = "holdout_predictions.parquet"
 KEPT_MODELS = "kept_models"
 FILES = (OUT_OF_FOLD, ROWS, SPLITS, TEST, HOLDOUT, TUNED_RECIPE, REPORT, SUBMISSION, RESULTS)
 
+COPY = "nth_copy"
 RESERVED_COLUMNS = ("row", "fold", "stack", "id", "scenario")
 DECIDED = "decided"
 """In ROWS: the stack, where post-processing turns it into labels."""

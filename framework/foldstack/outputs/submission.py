@@ -14,7 +14,7 @@ from foldstack.api.component import Array
 from foldstack.api.metric import Metric
 from foldstack.api.target import Probabilities, Target
 from foldstack.errors import RunError
-from foldstack.tables.layout import Cell, Form
+from foldstack.tables.layout import KEY_JOINT, Cell, Form
 
 
 def submission_table(
@@ -28,7 +28,12 @@ def submission_table(
         for cell in set(layout.cells.values())
     }
     columns = {name: values[cell] for name, cell in layout.cells.items()}
-    if layout.id_column is not None:
+    if layout.further_keys:
+        parts = pc.split_pattern(pa.array(form.ids, pa.large_string()), KEY_JOINT)
+        for place, name in enumerate(layout.keys):
+            part = pc.list_element(parts, place)
+            columns[name] = pc.if_else(pc.equal(part, ""), None, part)
+    elif layout.id_column is not None:
         columns[layout.id_column] = pa.array(form.ids, pa.large_string())
     return pa.table({name: columns[name] for name in layout.header})
 

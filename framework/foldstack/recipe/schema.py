@@ -91,10 +91,10 @@ class ModelEntry(Entry):
         None, ge=1, description="For a booster that stops early: stop at this count at the latest."
     )
     seeds: int = Field(1, ge=1, le=1000, description="Average this many seeds in every fold.")
-    refit: Annotated[bool | Literal["half"], _lower] = Field(
-        False,
+    refit: Annotated[bool | Literal["half"] | None, _lower] = Field(
+        None,
         description="Predict test rows with one fit on all training rows. With `half`, that fit "
-        "has as much say as all the folds' fits together.",
+        "has as much say as all the folds' fits together. By default true under time folds only.",
     )
     pseudo_labels: PseudoLabels | None = Field(None, description="Learn from test rows too.")
     device: Device | None = Field(None, description="By default the recipe's.")

@@ -15,7 +15,6 @@ from foldstack.running.checks import check_combiner
 from foldstack.running.concluding import Concluder
 from foldstack.running.developing import Developed, Developer
 from foldstack.running.drift import measure_drift
-from foldstack.running.feature_trial import FeatureTrial
 from foldstack.running.options import Options
 from foldstack.running.pacing import Pacer
 from foldstack.running.progress import too_short
@@ -36,7 +35,7 @@ REWEIGHING = 1.25
 
 async def within_budget(concluder: Concluder, options: Options) -> dict[str, Any]:
     assert options.seconds
-    return await _Race(concluder, options.began, options.seconds, options.hurried).run()
+    return await _Race(concluder, options.began, options.seconds).run()
 
 
 @dataclass
@@ -47,11 +46,10 @@ class _Attempt:
 
 
 class _Race:
-    def __init__(self, concluder: Concluder, began: float, seconds: float, hurried: bool) -> None:
+    def __init__(self, concluder: Concluder, began: float, seconds: float) -> None:
         self.concluder, self.began, self.seconds = concluder, began, seconds
         self.setup, self.dispatcher = setup, dispatcher = concluder.setup, concluder.dispatcher
         self.developer = Developer(setup, dispatcher, concluder.progress, FEW_ROWS_SCORED)
-        self.trial = FeatureTrial(setup.features, dispatcher, setup.notes) if hurried else None
         self.families = {name: Family(each, setup) for name, each in setup.candidates.items()}
         nests = needs_nesting(setup.design.combiners(), setup.problem)
         self.pacer = Pacer(self.developer.validator, self._left, self._others_wait, nests)
@@ -162,8 +160,7 @@ class _Race:
     def _start(self, family: Family, candidate: Candidate) -> bool:
         async def develop(place: int) -> Developed:
             turn.set(place)
-            if self.trial:
-                await self.trial.catch_up(candidate)
+            await self.setup.trial.catch_up(candidate)
             # One more seed replaces a member, and must not cost it any trees.
             is_new = candidate.name not in family.members
             paced = await self.pacer.paced(candidate) if is_new else candidate
@@ -223,10 +220,8 @@ class _Race:
         """This also shows how long the last stack will take."""
         problem, before = self.setup.problem, self._spent()
         rows = np.flatnonzero(problem.fold_of_row >= 0)
-        batch = Batch({each.candidate.name: each.contender.final for each in models}).take(rows)
-        blend = Combination.fit(
-            default_meta(self.setup.registry), batch, problem.target.take(rows), problem
-        )
+        batch = Batch({each.candidate.name: each.contender.final for each in models})
+        blend = Combination.fit(default_meta(self.setup.registry), batch, rows, problem)
         self.weights = blend.weights() or {}
         self.seconds_per_model = (
             (self._spent() - before) * (len(problem.level_two) + 1) / len(models)

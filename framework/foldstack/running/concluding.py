@@ -97,7 +97,8 @@ class Concluder:
         members = {each.candidate.name: each.voters for each in models}
         if not setup.design.passes_features:
             return Voters(members, planner.scale, None, []), None
-        shared = planner.shared(steps_for(setup.recipe, None, {}))
+        shared = planner.shared(steps := steps_for(setup.recipe, None, {}))
         frame = take(planner.store.load(shared.frame_key), slice(len(setup.problem.target)))
-        columns = [name for name in frame if name != planner.scope.id_name]
+        unwanted = {planner.scope.id_name, *planner.dropped_in_folds(steps)}
+        columns = [name for name in frame if name not in unwanted]
         return Voters(members, planner.scale, shared, columns), frame[columns]

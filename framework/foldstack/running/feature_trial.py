@@ -24,11 +24,12 @@ class FeatureTrial:
     dispatcher: Dispatcher
     notes: list[str]
     """Grows by what the steps remark."""
+    hurried: bool
 
-    async def check(self, candidates: list[Candidate], mistakes: Mistakes, hurried: bool) -> None:
+    async def check(self, candidates: list[Candidate], mistakes: Mistakes) -> None:
         """In a hurry, later models' steps are tried on a few rows: their turn may never come."""
         store = self.dispatcher.store
-        may_wait = hurried and self.features.dataset.train.frame.size > LARGE_CELLS
+        may_wait = self.hurried and self.features.dataset.train.frame.size > LARGE_CELLS
 
         async def attempt(steps: Steps) -> None:
             if may_wait and steps is not candidates[0].steps and self._passes_rehearsal(steps):
@@ -44,6 +45,8 @@ class FeatureTrial:
 
     async def catch_up(self, candidate: Candidate) -> None:
         """Builds what has waited. A worker does it, since the clock can stop that."""
+        if not self.hurried:
+            return
         if candidate.base:
             await self.catch_up(candidate.base)
         await self.dispatcher.prepare(self.features.shared_fitting(candidate.steps))

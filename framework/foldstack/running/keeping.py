@@ -57,7 +57,9 @@ class Predictor:
         recipe, problem, test = setup.recipe, setup.problem, setup.dataset.test
         data, id_name = recipe.data, test.id_name if test else setup.dataset.id_name
         target = problem.target.take(slice(0))
-        layout = lay_out(None, id_name, [], problem.target_name, target, problem.metric)
+        layout = lay_out(
+            None, [*filter(None, [id_name])], [], problem.target_name, target, problem.metric
+        )
         form = problem.form or Form(layout, 0, None, recipe.submission.decimals)
         has_sample_ids = data.test and recipe.submission.sample
         return cls(

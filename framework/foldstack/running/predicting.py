@@ -13,7 +13,7 @@ from foldstack.api.component import Array
 from foldstack.errors import DISK_FULL, InputError, RunError
 from foldstack.fitting.dispatch import Dispatcher, Tally
 from foldstack.outputs.submission import submission_table
-from foldstack.reading import ReadOptions
+from foldstack.reading import ReadOptions, Table
 from foldstack.running.keeping import KeptModels, Predictor, table_key
 from foldstack.running.options import Options
 from foldstack.stacking.stack import Stacked
@@ -21,7 +21,8 @@ from foldstack.store.entries import Store
 from foldstack.store.migration import migrate
 from foldstack.tables.chunks import RowsToPredict, chunk_rows
 from foldstack.tables.joins import Joiner
-from foldstack.tables.layout import Form
+from foldstack.tables.layout import Form, Layout
+from foldstack.tables.sample import with_joined_id
 from foldstack.tables.sources import Sources
 from foldstack.workers.waiting import finish
 
@@ -95,13 +96,14 @@ def _read(
     sources = replace(sources, options=read, given={**options.tables, name: given})
     kinds = {column: kind_of(values) for column, values in predictor.no_rows.items()}
     ids = [*filter(None, [id_name, form.layout.id_column])]
+    spell = [*ids, *form.layout.further_keys]
     try:
-        [table] = sources.read([name], ids, kinds)
+        [table] = sources.read([name], spell, kinds)
     except InputError:
         # Alone, a few rows can leave open what the training files settle, such as day and month.
         if not (training := [file for file in data.train if (sources.folder / file).is_file()]):
             raise
-        table = sources.read([*training, name], ids, kinds)[-1]
+        table = sources.read([*training, name], spell, kinds)[-1]
     found = next(filter(None, (find_column(each, table.spelled) for each in ids)), None)
     frame = (
         table.frame.rename(columns={found: id_name})
@@ -125,7 +127,13 @@ def _read(
         )
     if predictor.test_key and table_key(given) == predictor.test_key:
         return rows, form, predictor.order
-    if found is None:
-        header = [column for column in form.layout.header if column != form.layout.id_column]
-        form = replace(form, layout=replace(form.layout, header=header, id_column=None))
-    return rows, replace(form, rows=rows.count, ids=table.spelled[found] if found else None), None
+    return rows, _form_for(table, found, replace(form, rows=rows.count)), None
+
+
+def _form_for(table: Table, id_name: str | None, form: Form) -> Form:
+    """With the table's ids, or without any if it lacks one of the keys."""
+    layout = form.layout
+    keys = [id_name, *(find_column(name, table.spelled) for name in layout.further_keys)]
+    if id_name and all(keys):
+        return replace(form, ids=with_joined_id(table, [*filter(None, keys)]).spelled[id_name])
+    return replace(form, ids=None, layout=Layout([*layout.cells], None, layout.cells))

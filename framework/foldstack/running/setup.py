@@ -23,7 +23,7 @@ from foldstack.scoring.problem import Problem
 from foldstack.scoring.scale import Scale
 from foldstack.stacking.fitting import StackDesign
 from foldstack.store.keys import key_of
-from foldstack.tables.dataset import Dataset, load_dataset
+from foldstack.tables.dataset import Dataset, load_dataset, needs_whole_table
 from foldstack.tables.layout import Form, lay_out
 from foldstack.tables.sources import Sources
 from foldstack.workers.waiting import all_of
@@ -36,11 +36,15 @@ class Setup:
     recipe: Recipe
     registry: Registry
     sources: Sources
-    features: FeaturePlanner
+    trial: FeatureTrial
     candidates: dict[str, Candidate]
     design: StackDesign
     problem: Problem
     notes: list[str]
+
+    @property
+    def features(self) -> FeaturePlanner:
+        return self.trial.features
 
     @property
     def dataset(self) -> Dataset:
@@ -75,17 +79,22 @@ async def set_up(
     features, problem = planned
     kept = sum(entry.search.keep if entry.search else 1 for entry in recipe.models.values())
     checks.check_depth(design, kept, problem.fold_of_row >= 0, problem, mistakes)
-    trial = FeatureTrial(features, dispatcher, notes)
-    await all_of([learners, trial.check(list(candidates.values()), mistakes, hurried)])
+    trial = FeatureTrial(features, dispatcher, notes, hurried)
+    await all_of([learners, trial.check(list(candidates.values()), mistakes)])
     if mistakes.found:
         raise _with_causes(mistakes, features.dataset.notes)
     doubts = suspicions(
         features.dataset, features.scope, len(features.plan.repeats[0]), sources.store
     )
+    if recipe.data.where and needs_whole_table(recipe):
+        notes.append(
+            "Warning: rows that data.where leaves out are in no row's past, though such test rows "
+            "are. data.fit_where keeps them for lags, and still learns nothing from them."
+        )
     if recipe.device != "cpu" and not any(each.entry.device for each in candidates.values()):
         notes.append(f"device: {recipe.device} has no effect, as no model here uses a GPU.")
-    notes = list(dict.fromkeys([*features.dataset.notes, *features.scope.notes, *notes, *doubts]))
-    return Setup(recipe, registry, sources, features, candidates, design, problem, notes)
+    notes[:] = dict.fromkeys([*features.dataset.notes, *features.scope.notes, *notes, *doubts])
+    return Setup(recipe, registry, sources, trial, candidates, design, problem, notes)
 
 
 def _with_causes(mistakes: Mistakes, notes: list[str]) -> InputErrors:
@@ -107,6 +116,9 @@ def _candidates(recipe: Recipe, mistakes: Mistakes) -> dict[str, Candidate]:
             steps = steps_for(recipe, entry.features, entry.step_settings)
         device = entry.device or (recipe.device if entry.learner.uses_gpu else "cpu")
         settled = entry.model_copy(update={"device": None if device == "cpu" else device})
+        if entry.refit is None and recipe.cv and recipe.cv.time_column():
+            # No fold has the latest rows, and the first has only the oldest.
+            settled = settled.model_copy(update={"refit": True})
         steps = shared.setdefault(repr((entry.features, entry.step_settings)), steps)
         candidates[name] = Candidate(name, settled, steps)
     return candidates
@@ -126,7 +138,7 @@ def _plan(
             scenarios = list(recipe.submission.columns)
             layout = lay_out(
                 test.header,
-                test.id_column,
+                test.keys,
                 scenarios,
                 train.target_name,
                 train.target,

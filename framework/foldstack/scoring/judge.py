@@ -55,23 +55,47 @@ class Judge:
             rival = 0 if minus is None else self.metric.score(target, minus[chosen])
             return self.metric.score(target, predictions[chosen]) - rival
 
-        margin = Z_95 * self._standard_error(statistic, rows, groups)
+        margin = Z_95 * self._standard_error(
+            statistic,
+            rows,
+            groups,
+            self._shares([predictions, *([] if minus is None else [minus])], rows),
+        )
         centre = statistic(self.target.take(rows), rows)
         return centre - margin, centre + margin
 
+    def _shares(self, predictions: list[Array], rows: Array) -> Array:
+        """Each row's chance to be resampled. A rare class or a huge error can sway the score."""
+        if len(rows) <= RESAMPLED_ROWS:
+            return np.ones(len(rows))
+        target = self.target.take(rows)
+        if target.task == "regression":
+            sway = np.max([np.abs(each[rows, 0] - target.values) for each in predictions], axis=0)
+            sway = (sway / (sway.max() or 1)) ** 2
+        else:
+            sway = 1 / np.bincount(target.codes)[target.codes]
+        return np.asarray(RESAMPLED_ROWS * (1 / len(rows) + sway / (sway.sum() or 1)) / 2)
+
     def _standard_error(
-        self, statistic: Callable[[Target, Array], float], rows: Array, groups: Array | None
+        self,
+        statistic: Callable[[Target, Array], float],
+        rows: Array,
+        groups: Array | None,
+        shares: Array,
     ) -> float:
         units = np.unique(rows if groups is None else groups[rows], return_inverse=True)[1]
         if units.max() + 1 < FEWEST_GROUPS:
             units = np.arange(len(rows))
-        count, random = int(units.max()) + 1, np.random.default_rng(0)
-        # On a large table, resample a share of the units and scale the error down to match.
-        taken = min(count, max(FEWEST_GROUPS, count * RESAMPLED_ROWS // len(rows)))
-        units = random.permutation(count)[units]
-        rows, units = rows[units < taken], units[units < taken]
+        sizes, random = np.bincount(units), np.random.default_rng(0)
+        chance = np.minimum(
+            1, np.maximum(np.bincount(units, shares) / sizes, FEWEST_GROUPS / len(sizes))
+        )
+        is_taken = (random.random(len(sizes)) < chance)[units]
+        rows, chance = rows[is_taken], chance[units[is_taken]]
+        taken, units = np.unique(units[is_taken], return_inverse=True)
         target = self.target.take(rows)
-        weights = 1 if target.weights is None else target.weights
-        draws = (random.exponential(size=taken)[units] * weights for _ in range(RESAMPLES))
-        scores = [statistic(replace(target, weights=drawn), rows) for drawn in draws]
-        return float(np.std(scores) * np.sqrt(taken / count))
+        weights = (1 if target.weights is None else target.weights) / chance
+        # A unit stands for 1 / chance units, so its weight varies as little as their mean would.
+        luck = (random.exponential(size=len(taken))[units] - 1 for _ in range(RESAMPLES))
+        draws = (weights * (1 + np.sqrt(chance) * each) for each in luck)
+        return float(np.std([statistic(replace(target, weights=drawn), rows) for drawn in draws]))

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from foldstack.api.component import Array
-from foldstack.api.model import FitContext, Model
+from foldstack.api.model import Booster, FitContext, Model
 from foldstack.api.stack import MetaLearner, StackContext
-from foldstack.api.target import Target
 from foldstack.errors import blame
-from foldstack.fitting.trained import Lesson, Trained, checked
+from foldstack.fitting.candidates import best_count
+from foldstack.fitting.trained import Lesson, Trained, checked, stops_early
 from foldstack.recipe.schema import Combiner
 from foldstack.scoring.problem import Problem
 from foldstack.scoring.scale import Scale
 from foldstack.tables.frames import table_of, take
+
+STOPPING_PARTS = 5
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,9 @@ class Combination:
     state: Any
 
     @classmethod
-    def fit(cls, combiner: Combiner, batch: Batch, target: Target, problem: Problem) -> Self:
+    def fit(cls, combiner: Combiner, batch: Batch, among: Array, problem: Problem) -> Self:
+        """`batch` has all training rows, and `among` says which to learn from."""
+        batch, target = batch.take(among), problem.target.take(among)
         learner, names = combiner.learner, tuple(batch.predictions)
         scale, scaled = Scale.of(problem.metric), problem.metric.scale()
         predictions = _stacked(batch, names, scale)
@@ -53,7 +57,13 @@ class Combination:
                     Lesson(rows, scale.target(target)),
                     FitContext(target.task, seed=problem.seed),
                 )
-                state = Trained.learn(learner, Scale(), context, lesson, None)
+                state = Trained.learn(
+                    _counted(learner, context, lesson, problem.fold_of_row[among]),
+                    Scale(),
+                    context,
+                    lesson,
+                    None,
+                )
             else:
                 setting = StackContext(scaled[1] if scaled else problem.metric, names, problem.seed)
                 state = learner.fit(predictions, scale.target(target), setting)
@@ -73,6 +83,25 @@ class Combination:
     def weights(self) -> dict[str, float] | None:
         weights = None if isinstance(self.learner, Model) else self.learner.weights(self.state)
         return None if weights is None else dict(zip(self.names, map(float, weights), strict=True))
+
+
+def _counted(model: Model, context: FitContext, lesson: Lesson, folds: Array) -> Model:
+    """A booster that stops early gets the tree count that suits the last of these rows' folds."""
+    if not stops_early(model) or len(folds) < STOPPING_PARTS:
+        return model
+    assert isinstance(model, Booster)
+    if (is_watched := folds == folds.max()).all():
+        is_watched = (
+            np.random.default_rng(context.seed).permutation(len(folds)) % STOPPING_PARTS == 0
+        )
+    train, valid = (
+        Lesson(take(lesson.rows, rows), lesson.target.take(rows))
+        for rows in (np.flatnonzero(~is_watched), np.flatnonzero(is_watched))
+    )
+    curve = Trained.learn(model, Scale(), context, train, valid).curve
+    assert curve is not None
+    # So few rows may have allowed no split, which says nothing about all of them.
+    return model.with_trees(best_count([curve], [1])) if np.ptp(curve) else model
 
 
 def _stacked(batch: Batch, names: tuple[str, ...], scale: Scale) -> Array:

@@ -82,8 +82,7 @@ class Level(Objective[Combiner]):
         return _cross_fit(predict, self.known, self.problem)
 
     def _fit(self, setting: Combiner, batch: Batch, rows: Array) -> Combination:
-        target = self.problem.target.take(rows)
-        return Combination.fit(setting, batch.take(rows), target, self.problem)
+        return Combination.fit(setting, batch, rows, self.problem)
 
 
 def fit_adjustment(

@@ -14,11 +14,22 @@ from foldstack.starting.texts import Texts
 
 LONG_TAIL = 1
 MOST_COMPARED_DATES = 8
-DATE_PARTS = {"year": "year", "month": "month", "weekday": "day_of_week", "hour": "hour"}
+FEWEST_MONTHS = 12
+DATE_PARTS = {
+    "year": "year",
+    "month": "month",
+    "weekday": "day_of_week",
+    "hour": "hour",
+}
 
 
 def profile(
-    frame: pd.DataFrame, whole: pd.DataFrame, id_name: str | None, truth: Array, unseen: set[str]
+    frame: pd.DataFrame,
+    whole: pd.DataFrame,
+    id_name: str | None,
+    truth: Array,
+    unseen: set[str],
+    in_time: bool,
 ) -> Profile:
     """`frame` is a sample of `whole`. Its `truth`, `(rows, outputs)`, only tells codes apart."""
     found = Profile(len(whole), frozenset(frame))
@@ -35,7 +46,7 @@ def profile(
     texts, counts = Texts(found, unseen), dict[str, int]()
     for name, column in useful.items():
         if kind_of(column) == "date":
-            _add_date(name, column, found)
+            _add_date(name, column, found, in_time)
         elif name != id_name and (period := period_in(column)):
             _add_period(name, period, found)
         elif kind_of(column) == "text":
@@ -75,12 +86,15 @@ def _add_period(name: str, period: Period, found: Profile) -> None:
     found.cycles += season
 
 
-def _add_date(name: str, column: pd.Series, found: Profile) -> None:
-    parts = [part for part, field in DATE_PARTS.items() if getattr(column.dt, field).nunique() > 1]
+def _add_date(name: str, column: pd.Series, found: Profile, in_time: bool) -> None:
+    # Among known dates, `days` shows a payday. Later dates need the day of the month for that.
+    recurs = in_time and column.dt.to_period("M").nunique() >= FEWEST_MONTHS
+    wanted = DATE_PARTS | ({"day": "day"} if recurs else {})
+    parts = [part for part, field in wanted.items() if getattr(column.dt, field).nunique() > 1]
     parts = [part for part in (*parts, "days") if f"{name}_{part}" not in found.given]
     if not parts:
         return
     step = {"use": "date_parts", "columns": [name], "parts": parts}
     found.steps.append(("The parts of the date that vary.", step))
     found.numbers += [f"{name}_{part}" for part in step["parts"]]
-    found.cycles += [f"{name}_{part}" for part in parts if part not in ("year", "days")]
+    found.cycles += [f"{name}_{part}" for part in parts if part not in ("year", "day", "days")]

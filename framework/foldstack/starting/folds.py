@@ -10,6 +10,7 @@ from scipy.special import bdtr
 from foldstack.api.columns import kind_of
 from foldstack.api.component import Task
 from foldstack.starting.sides import Sides, quoted
+from foldstack.starting.texts import separator_of
 from foldstack.starting.times import Time, is_label, later_times
 
 FOLDS = 5
@@ -27,6 +28,8 @@ class FoldChoice:
     cv: dict[str, Any]
     data: dict[str, Any] = field(default_factory=dict)
     """What these folds need among the keys of `data`."""
+    only_for_folds: list[str] = field(default_factory=list)
+    """Derived columns that would mislead a model."""
 
     @property
     def in_time(self) -> bool:
@@ -46,7 +49,7 @@ def choose_folds(
     later = later_times(train, test, id_name)
     if time := next(filter(Time.is_usable, later), None):
         return _in_time(time)
-    every = (*Sides.of_columns(train, test), *_days(train, test))
+    every = (*Sides.of_columns(train, test), *_days(train, test), *_id_starts(train, test, id_name))
     if groups := [each for each in every if _has_new_groups(each.train, each.test)]:
         # Whole patients keep their visits together, but whole visits would split a patient.
         choice = _by_group(min(groups, key=lambda each: each.train.nunique()), task)
@@ -96,7 +99,8 @@ def _by_group(group: Sides, task: Task) -> FoldChoice:
     use = "group_kfold" if task == "regression" else "stratified_group_kfold"
     cv = {"use": use, "group": group.train.name, "folds": min(FOLDS, group.train.nunique())}
     reason = "The test rows belong to other groups, so each fold's do too."
-    return FoldChoice(reason, cv, group.data_keys())
+    is_name = group.formula and kind_of(group.train) == "text"
+    return FoldChoice(reason, cv, group.data_keys(), [str(group.train.name)] if is_name else [])
 
 
 def _days(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[Sides]:
@@ -104,6 +108,14 @@ def _days(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[Sides]:
     for name in train:
         if name in test and kind_of(train[name]) == "date" and (own := quoted(name)):
             yield Sides.of_formula("whole_day", f"floor(number({own}))", train, test)
+
+
+def _id_starts(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> Iterator[Sides]:
+    """An id such as `p12_v3` may be all that names the patient."""
+    if id_name not in test or kind_of(ids := train[id_name]) != "text":
+        return
+    if (own := quoted(id_name)) and (mark := separator_of(ids.dropna().astype(str))):
+        yield Sides.of_formula("id_start", f"part({own}, '{mark}', 0)", train, test)
 
 
 def _repeated_share(column: pd.Series) -> float:

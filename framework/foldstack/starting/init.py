@@ -28,7 +28,7 @@ from foldstack.starting.deciding import postprocessing
 from foldstack.starting.features import feature_sets
 from foldstack.starting.folds import choose_folds, unseen_columns
 from foldstack.starting.portfolio import Portfolio, refitting
-from foldstack.starting.profile import Profile
+from foldstack.starting.profile import Explained, Profile
 from foldstack.starting.sides import Sides, quoted
 from foldstack.starting.survey import Hints, Survey, survey
 from foldstack.starting.totals import add_totals
@@ -55,7 +55,8 @@ def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str
         except InputError as error:
             raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
     guesses = [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
-    return [*guesses, f"cv: {_flow(draft.folds.cv)}. {draft.folds.reason}"]
+    warnings = [note for note in draft.dataset.notes if "is read as text" in note]
+    return [*warnings, *guesses, f"cv: {_flow(draft.folds.cv)}. {draft.folds.reason}"]
 
 
 def _write(recipe: bytes, out: Path, force: bool) -> None:
@@ -95,17 +96,17 @@ class _Draft:
         yield from _entries([(self.folds.reason, self.folds.cv)], "cv: ")
         if columns.steps:
             yield "\nfeatures:"
-            yield from _entries(columns.steps, "- ", "  ")
+            yield from self._steps(columns.steps, "  ")
         if sets:
             yield "\nfeature_sets:"
         for name, steps in sets.items():
             yield f"  {name}:"
-            yield from _entries(steps, "- ", "    ")
+            yield from self._steps(steps, "    ")
         yield "\n# Under --time these run in order. Spare time goes to variants of the best."
         reason, refit = refitting(columns, self.folds.in_time)
         yield from [f"# {reason}"] * bool(refit)
         yield "models:"
-        models = Portfolio(columns, recipe.task, outputs, recipe.metric.name, list(sets)).models()
+        models = Portfolio(columns, recipe.task, outputs, recipe.metric, list(sets)).models()
         for name, model in models.items():
             yield from _entries([("", model | refit)], f"{name}: ", "  ")
         if last := postprocessing(recipe):
@@ -115,6 +116,12 @@ class _Draft:
                 yield from _entries([(reason, [step])], "postprocess: ")
             else:
                 yield f"# There are too few periods to score `postprocess: {_flow([step])}`."
+
+    def _steps(self, steps: list[Explained], indent: str) -> Iterator[str]:
+        """Rows that are predicted later on cannot be counted, so neither may validation rows."""
+        unwanted = () if self.dataset.test else ("include_test",)
+        kept = ((why, {k: v for k, v in step.items() if k not in unwanted}) for why, step in steps)
+        return _entries(kept, "- ", indent)
 
     def _head(self, folder: str) -> Iterator[str]:
         values, dataset = self.found.values, self.dataset
@@ -136,8 +143,12 @@ class _Draft:
         rows = np.sort(np.random.default_rng(0).permutation(len(self.frame))[:PROFILED_ROWS])
         some, truth = take(self.frame, rows), target.take(rows).matrix[:, :20]
         truth = pd.DataFrame(truth).rank().to_numpy() if target.task == "regression" else truth
-        columns = profile(some, self.frame, self.scope.id_name, truth, self.unseen)
+        columns = profile(
+            some, self.frame, self.scope.id_name, truth, self.unseen, self.folds.in_time
+        )
         add_totals(some, columns)
+        if spent := self.folds.only_for_folds:
+            columns.steps.append(("It only defines the folds.", {"use": "drop", "columns": spent}))
         columns.skewed_target = is_skewed(target) and self.recipe.metric.scale() is None
         return columns
 
@@ -159,9 +170,10 @@ def _check(recipe: Recipe, dataset: Dataset) -> None:
         )
         raise InputError(f"{message} Set --metric, --task or --target.")
     check_target(recipe, train.target, mistakes)
-    mistakes.raise_any()
+    for error in mistakes.found:
+        raise InputError(f"{error.message} With init, --metric sets the metric.")
     if test:
-        lay_out(test.header, test.id_column, [], train.target_name, train.target, recipe.metric)
+        lay_out(test.header, test.keys, [], train.target_name, train.target, recipe.metric)
 
 
 def _entries(entries: Iterable[tuple[str, Any]], lead: str, indent: str = "") -> Iterator[str]:

@@ -12,7 +12,12 @@ from foldstack.starting.profile import words_of
 from foldstack.starting.sides import quoted
 
 YEAR, MONTH = r"(?:19|20)\d\d", rf"(?i:{'|'.join(MONTHS)})[a-zA-Z]{{0,6}}"
-NUMBERED_PERIOD = re.compile(rf"{YEAR}([-/_ QMW])[QMW]?\d\d?")
+# Each has the places of the year and the season, which its one group stands between.
+NUMBERED_PERIODS = {
+    re.compile(rf"{YEAR}([-/_ QMW])[QMW]?\d\d?"): (0, 1),
+    re.compile(rf"(?:\d\d?|[QMW]\d\d?)([-/_ ]){YEAR}"): (1, 0),
+}
+FEWEST_BESIDE_A_STRAY = 3
 MONTH_AND_YEAR, MONTH_ALONE = re.compile(rf"{MONTH}[- ]{YEAR}"), re.compile(MONTH)
 # What each part is multiplied by, so that the sum reads like the date.
 PLACES = (
@@ -48,11 +53,12 @@ class Period:
 def period_in(column: pd.Series) -> Period | None:
     if not (name := quoted(column.name)) or kind_of(column) != "text":
         return None
-    if _all_match(MONTH_AND_YEAR, values := _some(column)):
+    if _matches(MONTH_AND_YEAR, values := _some(column)):
         return Period(f"number({name})", f"month_number({name})")
-    marks = {found and found[1] for found in map(NUMBERED_PERIOD.fullmatch, values)}
-    if len(marks) == 1 and (mark := marks.pop()):
-        return Period(*(f"number(part({name}, '{mark}', {place}))" for place in (0, 1)))
+    for pattern, places in NUMBERED_PERIODS.items():
+        if len(marks := {found[1] for found in _matches(pattern, values)}) == 1:
+            mark = marks.pop()
+            return Period(*(f"number(part({name}, '{mark}', {place}))" for place in places))
     return None
 
 
@@ -80,7 +86,7 @@ def _from_parts(frame: pd.DataFrame) -> list[str]:
 
 def _number_in(column: pd.Series) -> str | None:
     if (name := quoted(column.name)) and kind_of(column) == "text":
-        return f"month_number({name})" if _all_match(MONTH_ALONE, _some(column)) else None
+        return f"month_number({name})" if _matches(MONTH_ALONE, _some(column)) else None
     return name if kind_of(column) == "numeric" else None
 
 
@@ -95,5 +101,9 @@ def _some(column: pd.Series) -> list[str]:
     return list(distinct(column)[:1000])
 
 
-def _all_match(pattern: re.Pattern[str], values: list[str]) -> bool:
-    return bool(values) and all(map(pattern.fullmatch, values))
+def _matches(pattern: re.Pattern[str], values: list[str]) -> list[re.Match[str]]:
+    """Of all values or none, apart from one word such as `unknown`."""
+    found = [*filter(None, map(pattern.fullmatch, values))]
+    strays = [value for value in values if not pattern.fullmatch(value)]
+    is_excused = len(strays) == 1 and len(found) >= FEWEST_BESIDE_A_STRAY
+    return found if not strays or (is_excused and not re.search(r"\d", strays[0])) else []

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foldstack.api.component import Task
+from foldstack.api.metric import Metric
 from foldstack.starting.profile import Explained, Profile
 
 TINY_ROWS, SMALL_ROWS, MEDIUM_ROWS, LARGE_ROWS = 1000, 4000, 30_000, 100_000
@@ -19,10 +20,9 @@ Entry = dict[str, Any]
 
 
 def refitting(found: Profile, in_time: bool) -> Explained:
-    if in_time:
-        return "Without a refit, no model would have seen the latest rows.", {"refit": True}
+    """Under time folds, all models are refitted anyway."""
     reason = "Test rows get the mean of the folds' fits and of one on all rows."
-    return reason, {"refit": "half"} if found.rows <= MEDIUM_ROWS else {}
+    return reason, {"refit": "half"} if found.rows <= MEDIUM_ROWS and not in_time else {}
 
 
 @dataclass(frozen=True)
@@ -30,21 +30,27 @@ class Portfolio:
     found: Profile
     task: Task
     outputs: int
-    metric: str
+    metric: Metric
     sets: list[str]
 
     def models(self) -> dict[str, Entry]:
         members, first = self._members(), self._first()
         last = ["catboost", "catboost_on_forest"] if self.task == "multiclass" else []
         order = sorted(members, key=lambda name: (name in last) - (name in first))
-        return {name: model for name in order if (model := members[name])}
+        models = {name: model for name in order if (model := members[name])}
+        if self._quantile is None:
+            return models
+        # The others predict the mean, so they serve only as a start.
+        aims = {name for name, model in models.items() if model["use"] in self._losses}
+        aims -= {"linear_leaves"}  # LightGBM has no quantile loss for linear trees.
+        return {name: model for name, model in models.items() if name in {*aims, self._line}}
 
     def _members(self) -> dict[str, Entry | None]:
         """In the usual order. None stands for a model that this table does not call for."""
         found, sets, lightgbm, linear = self.found, self.sets, self._lightgbm, self._linear
         classes = self.task != "regression"
         # Where there is little noise, an absolute loss can take more trees than there is time for.
-        squared = {"objective": "l2"} if self.metric in LOSSES else {}
+        squared = {"objective": "l2"} if self.metric.name in LOSSES else {}
         hasty = {"learning_rate": 2 * self._pace} if self._growth > 1 else {}
         # Target means take a column for each class, which each class's tree then has to read.
         quick = lightgbm("" if self.outputs >= MANY_CLASSES else "encoded", 16, 0.9, **hasty)
@@ -87,11 +93,24 @@ class Portfolio:
         first = []
         if self.task == "regression" and "crossed" not in self.sets:
             first += [self._line, "on_linear"]
-        if self.metric in LOSSES:
+        if self.metric.name in LOSSES:
             first += ["on_log", "linear_leaves"]
         if self.found.rows < TINY_ROWS:  # An SVM's time grows with the square of the rows.
             first += ["linear", "svm"]
         return first
+
+    @property
+    def _losses(self) -> dict[str, Entry]:
+        if (share := self._quantile) is None:
+            return LOSSES.get(self.metric.name, {})
+        return {
+            "lightgbm": {"objective": "quantile", "alpha": share},
+            "catboost": {"loss_function": f"Quantile:alpha={share}"},
+        }
+
+    @property
+    def _quantile(self) -> float | None:
+        return dict(self.metric).get("quantile") if self.metric.name == "pinball" else None
 
     @property
     def _is_small(self) -> bool:
@@ -116,7 +135,7 @@ class Portfolio:
 
     def _entry(self, use: str, features: str, **params: Any) -> Entry:
         own = {"features": features} if features in self.sets else {}
-        return {"use": use, **own, "params": LOSSES.get(self.metric, {}).get(use, {}) | params}
+        return {"use": use, **own, "params": self._losses.get(use, {}) | params}
 
     def _lightgbm(self, features: str, leaves: int, columns: float, **params: Any) -> Entry:
         usual = {

@@ -7,7 +7,13 @@ import pandas as pd
 
 from foldstack.api.columns import as_text
 from foldstack.starting.profile import MANY_LEVELS, Explained, Profile
-from foldstack.starting.units import JUDGED_VALUES, numbers_in, share_a_unit, with_magnitudes
+from foldstack.starting.units import (
+    JUDGED_VALUES,
+    are_bare,
+    numbers_in,
+    share_a_unit,
+    with_magnitudes,
+)
 
 SEPARATORS = "/_|:- "
 BETWEEN_WORDS = r"[ ,;|]+"
@@ -33,7 +39,7 @@ class Texts:
     def add(self, column: pd.Series, whole: pd.Series, is_id: bool) -> None:
         """`column` is a sample of `whole`, in which values repeat less."""
         name, values, levels = str(column.name), column.dropna().astype(str), column.nunique()
-        separator = next((s for s in SEPARATORS if _always_has(values, s)), None)
+        separator = separator_of(values)
         pieces = _pieces(name, column, separator) if levels > MANY_LEVELS and separator else {}
         repeat = any(1 < piece.nunique() < levels for piece in pieces.values())
         coordinates = not is_id and sum(map(_holds_numbers, pieces.values())) > 1
@@ -44,7 +50,10 @@ class Texts:
             self.found.numbers.append(name)
         elif not is_id and share_a_unit(numbers):
             # The numbers alone would merge `< 1 year` with `1 year`.
-            if levels > MANY_LEVELS or numbers["number"].dropna().is_unique:
+            merges = levels <= MANY_LEVELS and not numbers["number"].dropna().is_unique
+            # Digits that repeat among words may be codes, as `428` is beside `V57`.
+            repeats = MANY_LEVELS < levels <= len(values) / 3 and name not in self.unseen
+            if not (merges or (repeats and are_bare(numbers))):
                 self._add_number(name)
             else:
                 self._add_number_beside_levels(name, levels)
@@ -114,6 +123,11 @@ def _pieces(name: str, column: pd.Series, separator: str) -> dict[str, pd.Series
     usual = parts.notna().sum(axis=1)[column.notna()].mode()[0]
     stripped = {f"{name}_{number}": parts[number].str.strip() for number in range(usual)}
     return {own: as_text(piece.mask(piece == "")) for own, piece in stripped.items()}
+
+
+def separator_of(values: pd.Series) -> str | None:
+    """The mark that nearly all of these texts have equally often."""
+    return next((mark for mark in SEPARATORS if _always_has(values, mark)), None)
 
 
 def _always_has(values: pd.Series, separator: str) -> bool:

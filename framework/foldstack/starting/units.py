@@ -26,11 +26,16 @@ def share_a_unit(numbers: pd.DataFrame) -> bool:
     return _are_numbers(numbers) and len(_units(numbers) - {""}) <= 1
 
 
+def are_bare(numbers: pd.DataFrame) -> bool:
+    return _units(numbers) == {""}
+
+
 def with_magnitudes(name: str, numbers: pd.DataFrame) -> str | None:
     """A formula for a column such as `950`, `1.2k`, `3M`."""
     units = {unit.lower() for unit in _units(numbers)}
-    # Without one of the others, these may be metres, or the letter of a flat.
-    is_certain = len(units) > 1 and units - {"", "m", "b"}
+    # `3m` may be metres and `12B` a flat, but `1.2B` is neither.
+    capitals = numbers["number"][numbers["unit"].isin(["M", "B"])]
+    is_certain = len(units) > 1 and (units - {"", "m", "b"} or any("." in n for n in capitals))
     if not (is_certain and units <= {"", *MAGNITUDES} and _are_numbers(numbers) and quoted(name)):
         return None
     own = quoted(name)

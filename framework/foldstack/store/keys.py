@@ -13,8 +13,7 @@ import xxhash
 from pydantic import BaseModel
 
 from foldstack.api.component import Component
-from foldstack.store.live_code import live_digest
-from foldstack.store.provenance import core_digest, libraries_of, provenance, versions
+from foldstack.store.provenance import core_digest, libraries_of, live_digest, provenance, versions
 
 PLAIN = (str, bytes, int, float, type(None), date, time, timedelta, PurePath, np.generic)
 

@@ -3,7 +3,7 @@
 import io
 import sys
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -17,20 +17,20 @@ BOOKKEEPING = (
 )  # fmt: skip
 
 
-def is_live(cls: type) -> bool:
+def is_live(cls: type | FunctionType) -> bool:
     """A script's classes count, too: they may read values that it was started with."""
-    if cls.__module__ == "__main__" or "<locals>" in cls.__qualname__:
+    if cls.__module__ in ("__main__", None) or "<locals>" in cls.__qualname__:
         return True
     if cls.__module__.partition(".")[0] in sys.stdlib_module_names:
         return False
     return not Path(getattr(sys.modules.get(cls.__module__), "__file__", None) or "").is_file()
 
 
-def live_digest(value: Any) -> str:
-    """Covers the global values that the code reads, as they are now."""
-    written = io.BytesIO()
-    _Describer(written).dump(value)
-    return xxhash.xxh3_128_hexdigest(written.getvalue())
+def describe(value: Any) -> tuple[str, list[str]]:
+    """A digest that covers the global values that the code reads, and the modules that it uses."""
+    describer = _Describer(written := io.BytesIO())
+    describer.dump(value)
+    return xxhash.xxh3_128_hexdigest(written.getvalue()), sorted(describer.modules)
 
 
 class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -39,8 +39,13 @@ class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
         self.described: set[type] = set()
+        self.modules: set[str] = set()
 
     def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, ModuleType):
+            self.modules.add(value.__name__)
+        elif isinstance(value, FunctionType | type) and not is_live(value):
+            self.modules.add(value.__module__)
         if isinstance(value, CodeType):
             names = (value.co_names, value.co_varnames, value.co_freevars)
             return value.co_code, value.co_exceptiontable, value.co_consts, names

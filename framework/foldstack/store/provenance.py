@@ -9,13 +9,14 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from types import FunctionType
 from weakref import WeakKeyDictionary
 
 import xxhash
 
 from foldstack.api.component import Component
 from foldstack.errors import RunError
-from foldstack.store.live_code import is_live, live_digest
+from foldstack.store.live_code import describe, is_live
 
 CORE = "foldstack"
 WITHOUT_EFFECT_ON_RESULTS = ("cli", "kit", "library", "report", "starting", "testing")
@@ -99,6 +100,23 @@ def provenance(cls: type[Component]) -> Provenance:
         for text in texts:
             digest.update(text.encode())
     return Provenance(digest.hexdigest(), frozenset(libraries))
+
+
+def live_digest(value: object) -> str:
+    """For what no file defines, with the helpers and the libraries that it has imported."""
+    digest, modules = describe(value)
+    sources, libraries, loaded = dict[Path, str](), set[str](), []
+    for name in modules:
+        if (top := name.partition(".")[0]) in sys.stdlib_module_names or top == CORE:
+            continue
+        if (root := _loose_root(top)) and (file := _file_of(root, name)):
+            _follow(file, name, sources, libraries)
+            # The file may have been edited since it was loaded.
+            own = vars(sys.modules[name]).values() if name in sys.modules else ()
+            loaded += [each.__code__ for each in own if isinstance(each, FunctionType)]
+        else:
+            libraries.add(name)
+    return describe([digest, [*sources.values()], loaded, repr(versions(libraries))])[0]
 
 
 def _follow(file: Path, module: str, sources: dict[Path, str], libraries: set[str]) -> None:

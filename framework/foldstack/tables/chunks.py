@@ -126,7 +126,7 @@ def chunk_rows(
     ]
     idle = (joiner for position, joiner in enumerate(joiners) if position not in matched)
     unjoined = [joiner.join.prefix + column for joiner in idle for column in joiner.columns]
-    blank = [column for column in columns if column not in filled and column in kinds]
+    blank = [column for column in columns if column not in filled]
     return RowsToPredict(scenarios, len(frame), list(columns), notes, unjoined, blank)
 
 

@@ -14,10 +14,12 @@ from foldstack.recipe.schema import Recipe
 from foldstack.store.keys import key_of
 from foldstack.tables.chunks import RowsToPredict, chunk_rows
 from foldstack.tables.frames import require
-from foldstack.tables.layout import (
+from foldstack.tables.sample import (
     column_with_same_values,
+    further_keys,
     order_of_sample,
     sample_id_column,
+    with_joined_id,
     without_index,
 )
 from foldstack.tables.sources import Sources
@@ -36,8 +38,8 @@ class TestRows:
     """For each row of the submission, its test row. None if both are in one order."""
     header: list[str] | None
     """The sample's, if there is one."""
-    id_column: str | None
-    """The id's name in the submission."""
+    keys: list[str]
+    """The submission's columns that name a row, with the id first."""
     id_name: str | None
     """The id's name in the test file."""
 
@@ -124,7 +126,7 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     tables = sources.read(files, spell)
     notes = [note for table in tables for note in table.notes]
 
-    test, test_id = None, None
+    test, test_id, keys = None, None, [] if sample_id is None else [sample_id]
     if data.test:
         test = tables.pop()
         test_id = _test_id(recipe, test, sample, sample_id, tables[0])
@@ -140,6 +142,17 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
             )
         if test_id and test_id not in test.spelled:
             test = by_id = sources.read(files, [*spell, test_id])[-1]
+        if (
+            sample
+            and sample_id
+            and test_id
+            and (more := further_keys(sample, sample_id, test, recipe.target))
+        ):
+            keys += more
+            own = [test_id, *more.values()]
+            spelled = sources.read([sample.name], keys)[0].spelled
+            sample = with_joined_id(replace(sample, spelled=spelled), keys)
+            by_id = with_joined_id(sources.read(files, [*spell, *own])[-1], own)
     elif sample:
         if sample_id is None:
             raise InputError("The sample has no ids to predict. Name the test file.", ("data",))
@@ -171,17 +184,17 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     if sample:
         order = order_of_sample(sample, sample_id, by_id, key_name) if data.test else None
         ids = None if sample_id is None else sample.spelled[sample_id]
-        found = TestRows(rows, ids, order, list(sample.frame), sample_id, test_id)
+        found = TestRows(rows, ids, order, list(sample.frame), keys, test_id)
     else:
-        found = TestRows(
-            rows, test.spelled[test_id] if test_id else None, None, None, test_id, test_id
-        )
+        ids, keys = (test.spelled[test_id], [test_id]) if test_id else (None, [])
+        found = TestRows(rows, ids, None, None, keys, test_id)
     return replace(dataset, test=found, notes=[*dataset.notes, *rows.notes])
 
 
 def _without_unknowns(rows: RowsToPredict, train: TrainingRows) -> RowsToPredict:
     """What only training rows have values for may well be a leak."""
-    expected = {name: train.frame[name].notna().mean() * rows.count for name in rows.blank}
+    blank = (name for name in rows.blank if name in train.frame)
+    expected = {name: train.frame[name].notna().mean() * rows.count for name in blank}
     unknown = {*rows.unjoined, *(name for name in expected if expected[name] >= BEYOND_CHANCE)}
     return replace(rows, columns=[name for name in rows.columns if name not in unknown])
 

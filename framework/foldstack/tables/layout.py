@@ -1,20 +1,18 @@
 """What a submission must look like: its header, its ids, and what each column holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from foldstack.api.columns import find_column, loose
-from foldstack.api.component import Array
+from foldstack.api.columns import find_column
 from foldstack.api.metric import Metric
 from foldstack.api.target import Target
 from foldstack.errors import InputError
-from foldstack.reading import Table
 from foldstack.tables.labels import find_label
 
-PEEK_ROWS = 100_000
+# Where several columns name a row, its id is their values with this between them.
+KEY_JOINT = " | "
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,12 @@ class Layout:
     header: list[str]
     id_column: str | None
     cells: dict[str, Cell]
+    further_keys: Sequence[str] = ()
+    """Columns that name a row together with `id_column`."""
+
+    @property
+    def keys(self) -> list[str]:
+        return [] if self.id_column is None else [self.id_column, *self.further_keys]
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Form:
 
 def lay_out(
     header: Sequence[str] | None,
-    id_column: str | None,
+    keys: Sequence[str],
     scenarios: Sequence[str],
     target_name: str,
     target: Target,
@@ -55,8 +59,8 @@ def lay_out(
     per_class = target.task == "multiclass" and metric.submits == "numbers"
     if header is None:
         outputs = scenarios or (target.classes if per_class else [target_name])
-        header = [*filter(None, [id_column]), *outputs]
-    outputs = [name for name in header if name != id_column]
+        header = [*filter(None, keys), *outputs]
+    outputs = [name for name in header if name not in keys]
     if not outputs:
         raise InputError(
             "The sample has only ids, and no column to fill.", ("submission", "sample")
@@ -67,7 +71,7 @@ def lay_out(
         cells = {outputs[0]: _only_cell(outputs[0], target_name, target, metric)}
     else:
         cells = _class_cells(outputs, target, metric)
-    return Layout(list(header), id_column, cells)
+    return Layout(list(header), next(iter(keys), None), cells, list(keys[1:]))
 
 
 def _only_cell(name: str, target_name: str, target: Target, metric: Metric) -> Cell:
@@ -127,71 +131,3 @@ def _shared(names: list[str]) -> int:
 
 def _listed(names: Sequence[str]) -> str:
     return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
-
-
-def without_index(sample: Table) -> Table:
-    """An unnamed first column is the id, unless the sample has another that could be."""
-    first, *others = sample.frame
-    columns = (sample.frame[name] for name in others)
-    if first or len(others) < 2 or not any(c.dtype.kind != "f" and c.is_unique for c in columns):
-        return sample
-    return replace(sample, frame=sample.frame[others])
-
-
-def sample_id_column(sample: Table, id_name: str | None, target: str) -> str | None:
-    """The named column, or else the first that is neither the target nor a placeholder."""
-    names: list[str] = list(sample.frame)
-    if named := find_column(id_name, names) if id_name else None:
-        return named
-    if len(names) == 1:
-        return None
-    others = [name for name in names if name != find_column(target, names)]
-    varying = (name for name in others if sample.frame[name].head(PEEK_ROWS).nunique() > 1)
-    return next(varying, others[0])
-
-
-def order_of_sample(
-    sample: Table, sample_id: str | None, test: Table, test_id: str | None
-) -> Array | None:
-    """For each row of the sample, its test row. None if both are in one order."""
-    place = ("submission", "sample")
-    if sample_id is None or test_id is None:
-        if len(sample.frame) != len(test.frame):
-            raise InputError(
-                f"{sample.name} has {len(sample.frame):,} rows and {test.name} has "
-                f"{len(test.frame):,}, and they share no id column. Name it with `id`.",
-                place,
-            )
-        return None
-    wanted, given = sample.spelled[sample_id], test.spelled[test_id]
-    if len(wanted) == len(given) and wanted.equals(given):
-        return None
-    # The same id may be spelled 1 and 1.0, or as a date in two ways.
-    for ours, theirs in ((wanted, given), (sample.frame[sample_id], test.frame[test_id])):
-        known = pd.Index(np.asarray(theirs))
-        if len(ours) == len(known) and known.is_unique and ours.is_unique:
-            order = np.asarray(known.get_indexer(np.asarray(ours)))
-            if (order >= 0).all():
-                return order
-    raise InputError(_id_mismatch(wanted, sample.name, given, test.name), place)
-
-
-def _id_mismatch(wanted: pd.Series, sample: str, given: pd.Series, test: str) -> str:
-    for ids, table, others, other in ((wanted, sample, given, test), (given, test, wanted, sample)):
-        if len(absent := ids[~ids.isin(others)]):
-            return (
-                f'{len(absent):,} ids of {table}, such as "{absent.iloc[0]}", are not in {other}. '
-                "Are both files from the same competition, and is `id` the right column?"
-            )
-    repeated = pd.concat([wanted[wanted.duplicated()], given[given.duplicated()]]).iloc[0]
-    return f'The id "{repeated}" repeats, so {sample} and {test} must list their rows in one order.'
-
-
-def column_with_same_values(test: Table, ids: pd.Series) -> str | None:
-    """The test column that holds the sample's ids under another name."""
-    alike = [
-        name
-        for name, column in test.frame.items()
-        if len(column) == len(ids) and column.head(100).isin(ids).all() and ids.isin(column).all()
-    ]
-    return min(alike, key=lambda name: "id" not in loose(name), default=None)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
-from foldstack.api.columns import find_column
+from foldstack.api.columns import find_column, kind_of
 from foldstack.api.component import Array
 from foldstack.api.formula import Formula
 from foldstack.errors import InputError, at
@@ -59,6 +59,19 @@ def derived(
         with at("derive", name):
             frame = with_columns(frame, {name: as_column(formula.evaluate(frame), len(frame))[0]})
     return frame
+
+
+def completed(frame: pd.DataFrame, name: str, text: str, lacking: Array) -> pd.DataFrame:
+    """For stacked tables of which only some have a derived column: the others' rows get it."""
+    formula, own = Formula(text), find_column(name, frame)
+    if not (own and lacking.any() and can_evaluate(formula, frame)):
+        return frame
+    with at("derive", name):
+        made = as_column(formula.evaluate(frame), len(frame))[0]
+        if (kind := kind_of(frame[own])) != kind_of(made):
+            raise InputError(f'This gives {kind_of(made)} values, but "{own}" is {kind} in a file.')
+    both = stacked([frame[[own]], table_of({own: made}, len(frame))])
+    return with_columns(frame, {own: take(both, np.arange(len(frame)) + len(frame) * lacking)[own]})
 
 
 def can_evaluate(formula: Formula, columns: Collection[str]) -> bool:

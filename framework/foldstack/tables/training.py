@@ -16,7 +16,7 @@ from foldstack.recipe.schema import Recipe
 from foldstack.tables.frames import require, stacked, take, trimmed
 from foldstack.tables.joins import Joiner
 from foldstack.tables.labels import class_codes, regression_values
-from foldstack.tables.shaping import derived, holds, mirrored, with_columns
+from foldstack.tables.shaping import completed, derived, holds, mirrored, with_columns
 from foldstack.tables.sources import Sources
 
 
@@ -63,7 +63,7 @@ def assemble_training(
     with at("data"):
         if data.mirror:
             frame, positions = _both_ways(frame, recipe, first.name), positions.repeat(2)
-        frame = _derive(frame, recipe)
+        frame = _derive(frame, recipe, tables, positions)
         joiners = []
         for position, join in enumerate(data.join):
             with at("join", position):
@@ -135,14 +135,22 @@ def _both_ways(frame: pd.DataFrame, recipe: Recipe, table: str) -> pd.DataFrame:
     return with_columns(frame, {recipe.target: pd.Series(1 - np.arange(len(frame)) % 2)})
 
 
-def _derive(frame: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+def _derive(
+    frame: pd.DataFrame, recipe: Recipe, tables: Sequence[Table], positions: Array
+) -> pd.DataFrame:
     for name, text in recipe.data.derive.items():
         if any(find_column(read, [recipe.target]) for read in Formula(text).names):
             raise InputError("A derived column cannot read the target.", ("derive", name))
     for position, join in enumerate(recipe.data.join):
         if any(find_column(key, [recipe.target]) for key in join.on):
             raise InputError("The target cannot be a key.", ("join", position, "on"))
-    return derived(frame, recipe.data.derive)
+    sizes = [len(table.frame) for table in tables]
+    for name, text in recipe.data.derive.items():
+        lacks = [find_column(name, table.frame) is None for table in tables]
+        frame = derived(frame, {name: text})
+        if not all(lacks):
+            frame = completed(frame, name, text, np.repeat(lacks, sizes)[positions])
+    return frame
 
 
 def _unmatched_note(unmatched: int, rows: int, file: str) -> list[str]:

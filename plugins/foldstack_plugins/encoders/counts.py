@@ -13,6 +13,7 @@ class Count(Keyed, Encoder, MaySeeTest):
     """Replace keys with the number of rows of each level, as `KEY_count`. Unseen is 0."""
 
     name = "count"
+    learns = "by_level"
 
     def figures(self, counts: Array) -> Array:
         return counts.astype(np.min_scalar_type(counts.max()))
@@ -47,6 +48,7 @@ class RareLevels(Rewriting, MaySeeTest):
     """Merge rare and unseen levels into one. The result is text, and blanks stay blank."""
 
     name = "rare_levels"
+    learns = "by_level"
     suffix = "common"
 
     min_count: int = Field(10, ge=1, description="A level of fewer rows is rare.")

@@ -1,15 +1,30 @@
 """Metrics of predicted labels."""
 
+import json
 import math
+import re
+from itertools import pairwise
 from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from foldstack.api import ALL_TASKS, CLASS_TASKS, Array, Metric, Probabilities, Target, Task
+from foldstack.api import (
+    ALL_TASKS,
+    CLASS_TASKS,
+    Array,
+    InputError,
+    Metric,
+    Names,
+    Probabilities,
+    Target,
+    Task,
+)
 from foldstack_plugins.metrics.probability import LogLoss
 from foldstack_plugins.metrics.regression import Rmse
 from foldstack_plugins.metrics.weighted import mean, ratio, variance
+
+NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 class LabelMetric(Metric):
@@ -90,7 +105,7 @@ class Mcc(LabelMetric):
 
 
 class Qwk(LabelMetric):
-    """Quadratic weighted kappa, on the positions of the labels in sorted order.
+    """Quadratic weighted kappa, on the positions of the labels in their order.
 
     The labels of a regression target are its distinct values.
     """
@@ -98,11 +113,40 @@ class Qwk(LabelMetric):
     name = "qwk"
     tasks = ALL_TASKS
 
+    order: Names = Field(
+        [], description="The classes from lowest to highest. Numbers, or A, B, C, need none."
+    )
+
+    def check(self, target: Target) -> None:
+        if self.order and target.task == "regression":
+            raise InputError("A regression target is in the order of its values.", ("order",))
+        if self.order and sorted(self.order) != sorted(target.classes):
+            raise InputError(
+                f"List each class once, spelled as here: {', '.join(target.classes)}.", ("order",)
+            )
+        if not self.order and target.task == "multiclass" and not _count_up(target.classes):
+            raise InputError(
+                "qwk needs the classes from lowest to highest. Put them in order in "
+                f"{{use: qwk, order: {json.dumps(target.classes, ensure_ascii=False)}}}."
+            )
+
+    def places(self, target: Target) -> Array:
+        """Each class's position, from the lowest."""
+        return np.array([*map((self.order or target.classes).index, target.classes)])
+
     def score(self, target: Target, predicted: Array) -> float:
         codes, decided, weights = target.codes, target.decide(predicted), target.weights
+        if self.order:
+            codes, decided = self.places(target)[np.array([codes, decided])]
         bias = mean(codes - decided, weights)
         by_chance = variance(codes, weights) + variance(decided, weights) + bias**2
         return 1 - ratio(mean((codes - decided) ** 2, weights), by_chance)
+
+
+def _count_up(labels: tuple[str, ...]) -> bool:
+    """Whether they are numbers, or differ only in a last letter or digit that skips none."""
+    is_run = all(a[:-1] == b[:-1] and ord(b[-1]) - ord(a[-1]) == 1 for a, b in pairwise(labels))
+    return is_run or all(NUMBER.fullmatch(label) for label in labels)
 
 
 class MapAtK(LabelMetric):

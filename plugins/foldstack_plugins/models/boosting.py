@@ -175,7 +175,7 @@ class NativeBooster(LibraryModel, Booster):
                 raise InputError(
                     "To start from another model's predictions, keep the default objective."
                 )
-        class_weights = per_class(settings.pop("class_weight", None), train.y)
+        class_weights = per_class(settings.pop("class_weight", None), train.y, context)
         patience, watch = settings.pop(self.names.patience, None), None
         if valid is not None:
             # Judged by an unweighted loss, a class-weighted fit would stop at its first trees.

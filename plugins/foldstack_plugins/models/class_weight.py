@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldstack.api import Array, Sample
+from foldstack.api import Array, FitContext, Sample
 
 # Only the forests take the second, but to them it is a kind of the first.
 BALANCED = ("balanced", "balanced_subsample")
@@ -24,15 +24,20 @@ def class_weight_fault(setting: Any) -> str | None:
     return 'class_weight is "balanced", or weights by class position, such as {0: 1, 1: 5}.'
 
 
-def per_class(setting: Any, y: Array) -> Array | None:
+def by_position(setting: Mapping[Any, float], context: FitContext) -> list[float]:
+    """The weights of the classes that the rows have."""
+    given = {int(position): weight for position, weight in setting.items()}
+    return [given.get(position, 1) for position in context.present or range(context.classes)]
+
+
+def per_class(setting: Any, y: Array, context: FitContext) -> Array | None:
     """One weight for each class of the training rows."""
     if setting is None:
         return None
     counts = np.bincount(y)
     if setting in BALANCED:
         return len(y) / (len(counts) * counts)
-    given = {int(position): weight for position, weight in setting.items()}
-    return np.array([given.get(position, 1) for position in range(len(counts))], dtype=float)
+    return np.array(by_position(setting, context), dtype=float)
 
 
 def reweighted(rows: Sample, class_weights: Array | None) -> Sample:

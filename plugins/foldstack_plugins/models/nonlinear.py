@@ -60,7 +60,9 @@ class MLP(ScikitModel):
     standardises_target: ClassVar[bool] = True
 
     def learner(self, task: Task) -> Any:
-        from sklearn.neural_network import MLPClassifier, MLPRegressor
+        from sklearn.neural_network import MLPRegressor
+
+        from foldstack_plugins.models.network import MLPClassifier
 
         return MLPRegressor if task == "regression" else MLPClassifier
 

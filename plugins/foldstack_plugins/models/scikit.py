@@ -10,7 +10,7 @@ import numpy as np
 
 from foldstack.api import Array, FitContext, InputError, Sample, Task
 from foldstack_plugins.models.calibration import Calibrated
-from foldstack_plugins.models.class_weight import per_class, reweighted
+from foldstack_plugins.models.class_weight import by_position, per_class, reweighted
 from foldstack_plugins.models.library import LibraryModel
 
 
@@ -38,8 +38,7 @@ class ScikitModel(LibraryModel):
         if "class_weight" not in takes:
             given.pop("class_weight", None)
         elif isinstance(weights := given.get("class_weight"), Mapping):
-            known = {int(position): weight for position, weight in weights.items()}
-            given["class_weight"] = {k: known.get(k, 1) for k in range(context.classes)}
+            given["class_weight"] = dict(enumerate(by_position(weights, context)))
         if "random_state" in takes and given.get("random_state") is None:
             given["random_state"] = context.seed
         return given
@@ -67,7 +66,7 @@ class ScikitModel(LibraryModel):
     def fit(self, train: Sample, context: FitContext) -> Any:
         if context.task == "regression":
             return self._fit_one(train, context)
-        weighted = reweighted(train, per_class(self.params.get("class_weight"), train.y))
+        weighted = reweighted(train, per_class(self.params.get("class_weight"), train.y, context))
         if "class_weight" not in arguments_of(self.learner(context.task)):
             train = weighted
         if hasattr(self.build(context), "predict_proba"):

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from foldstack.api import Array, InputError, PostProcessor, StackContext, Target
+from foldstack_plugins.metrics.labels import Qwk
 from foldstack_plugins.postprocess.cut_search import CutSearch
 
 MAX_LABELS = 100
@@ -35,7 +36,7 @@ class CutPoints(PostProcessor):
     """Gives ordered labels by cutting the prediction at points fitted to the metric.
 
     For regression the labels are the target's own values. For many classes, the expected position
-    in the sorted classes is cut.
+    among the classes is cut, in sorted order or in that of `qwk`.
     """
 
     name = "cut_points"
@@ -51,12 +52,16 @@ class CutPoints(PostProcessor):
 
     def fit(self, predicted: Array, target: Target, context: StackContext) -> tuple[Array, Array]:
         if target.task == "multiclass":
-            answers, codes = np.eye(target.outputs), target.codes
+            metric = context.metric
+            places = metric.places(target) if isinstance(metric, Qwk) else np.arange(target.outputs)
+            answers, codes = np.eye(target.outputs)[:, places], places[target.codes]
         else:
             values = np.union1d(np.array(target.classes, dtype=float), target.values)
             answers, codes = values[:, None], np.searchsorted(values, target.values)
-        levels = _position(answers)
-        search = CutSearch.over(_position(predicted), codes, answers, target, context.metric)
+        levels = _position(answers, answers)
+        search = CutSearch.over(
+            _position(predicted, answers), codes, answers, target, context.metric
+        )
         together = search.stretch((levels[:-1] + levels[1:]) / 2)
         apart = search.refine(search.refine(together))
         # Cuts that move apart fit more chance, so they get their way only for a clear gain.
@@ -64,11 +69,11 @@ class CutPoints(PostProcessor):
 
     def apply(self, state: tuple[Array, Array], predicted: Array) -> Array:
         cuts, answers = state
-        return np.asarray(answers[np.searchsorted(cuts, _position(predicted))])
+        return np.asarray(answers[np.searchsorted(cuts, _position(predicted, answers))])
 
 
-def _position(predicted: Array) -> Array:
-    """The predicted value, or the expected position among the classes."""
+def _position(predicted: Array, answers: Array) -> Array:
+    """The predicted value, or the expected position among the ordered answers."""
     if predicted.shape[1] == 1:
         return predicted[:, 0].astype(float)
-    return np.asarray((predicted * np.arange(predicted.shape[1])).sum(axis=1))
+    return np.asarray((predicted * answers.argmax(axis=0)).sum(axis=1))

@@ -40,6 +40,7 @@ class Pairwise(Step):
     """
 
     name = "pairwise"
+    learns = "nothing"
 
     columns: Annotated[Names, Picks(("numeric", "date"))] = Field(
         description="Numeric columns, or date columns."

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ class Drop(Step):
     """Remove columns."""
 
     name = "drop"
+    learns: ClassVar[Literal["nothing", "overall"]] = "nothing"
 
     columns: Annotated[Names, Picks(needed=False)] = Field(
         description="Names, globs, or `text`, `numeric` or `date`."
@@ -37,6 +38,7 @@ class DropRedundant(Drop):
     """
 
     name = "drop_redundant"
+    learns = "overall"
 
     columns: Columns = Field(["*"], description="The columns to examine.")
 

@@ -14,6 +14,7 @@ class Formulas(Step):
     """Define columns by formulas. Each may use those above it, or redefine an existing column."""
 
     name = "formula"
+    learns = "nothing"
 
     define: dict[str, FormulaText] = Field(description="Each new column's name and its formula.")
 

@@ -35,6 +35,7 @@ class GroupStats(MaySeeTest):
     """
 
     name = "group_stats"
+    learns = "by_level"
     shares_values = True
 
     columns: Columns = Field(description="The columns to aggregate. Text can only be counted.")
