@@ -130,3 +130,10 @@ def test_a_network_that_stops_early_learns_a_class_that_is_never_the_likeliest()
     model = models.MLP(params={"early_stopping": True})
     shares = model.predict(model.fit(train, context("binary")), X)
     assert np.corrcoef(shares[:, -1], chance)[0, 1] > 0.75
+
+
+@pytest.mark.parametrize("params", [{}, {"subsample": 0.5}])
+def test_catboost_learns_a_target_that_is_constant_in_a_fold(params):
+    train = Sample(np.random.default_rng(0).normal(size=(300, 3)), np.full(300, 7.0))
+    model = models.CatBoost(params={"iterations": 5, **params})
+    assert_allclose(model.predict(model.fit(train, context("regression")), train.X), 7)

@@ -99,3 +99,10 @@ def test_an_unpacked_file_goes_before_its_archive():
     assert init(tables | {"train.csv.zip": tables["train.csv"]})["data"]["train"] == "train.csv"
     Path("data/train.csv").unlink()
     assert init({}, "--force")["data"]["train"] == "train.csv.zip"
+
+
+def test_a_training_file_that_is_passed_over_is_named(tmp_path):
+    tables = competition()
+    save(tmp_path, tables | dict.fromkeys(["train_v2.csv", "train.csv.zip"], tables["train.csv"]))
+    assert "Took train.csv, and not train_v2.csv. --train" in cli("init", ".").err
+    assert "Took" not in cli("init", ".", "--train", "train.csv").err

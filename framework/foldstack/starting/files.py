@@ -21,16 +21,7 @@ def file_for(role: str, folder: Path, given: str | None) -> str | None:
             if not (folder / given).is_file() and Path(given).is_file()
             else str(given)
         )
-    names = sorted(
-        p.name
-        for p in folder.iterdir()
-        if p.is_file() and TABLE.search(p.name) and p.name[0] not in ".~"
-    )
-    found = [
-        n
-        for n in names
-        if role == next((own for word, own in ROLES.items() if word in n.casefold()), None)
-    ]
+    found = _named_for(role, folder)
     plain = [name for name in found if loose(name.partition(".")[0]) in (role, "samplesubmission")]
     found = plain or found
     unpacked = {name.partition(".")[0] for name in found if not PACKED.search(name)}
@@ -40,3 +31,21 @@ def file_for(role: str, folder: Path, given: str | None) -> str | None:
             f"Any of {', '.join(found)} may be the {role} file. Name it with --{role}."
         )
     return next(iter(found), None)
+
+
+def passed_over(role: str, folder: Path, chosen: str) -> list[str]:
+    """Such as `train_v2.csv` beside `train.csv`."""
+    return [n for n in _named_for(role, folder) if n.partition(".")[0] != chosen.partition(".")[0]]
+
+
+def _named_for(role: str, folder: Path) -> list[str]:
+    names = sorted(
+        p.name
+        for p in folder.iterdir()
+        if p.is_file() and TABLE.search(p.name) and p.name[0] not in ".~"
+    )
+    return [
+        n
+        for n in names
+        if role == next((own for word, own in ROLES.items() if word in n.casefold()), None)
+    ]

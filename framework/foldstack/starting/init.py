@@ -26,6 +26,7 @@ from foldstack.running.run import check_recipe
 from foldstack.starting.columns import is_skewed, profile
 from foldstack.starting.deciding import postprocessing
 from foldstack.starting.features import feature_sets
+from foldstack.starting.files import passed_over
 from foldstack.starting.folds import choose_folds, unseen_columns
 from foldstack.starting.portfolio import Portfolio, refitting
 from foldstack.starting.profile import Explained, Profile
@@ -56,6 +57,12 @@ def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str
             raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
     guesses = [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
     warnings = [note for note in draft.dataset.notes if "is read as text" in note]
+    warnings += [
+        f"Took {name}, and not {', '.join(others)}. --{role} names another."
+        for role in ("train", "test")
+        if not getattr(hints, role) and (name := found.values["data"].get(role))
+        if (others := passed_over(role, folder, name))
+    ]
     return [*warnings, *guesses, f"cv: {_flow(draft.folds.cv)}. {draft.folds.reason}"]
 
 

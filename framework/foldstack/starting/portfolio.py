@@ -146,6 +146,8 @@ class Portfolio:
         }
         # A leaf that holds a rare class can otherwise overshoot until the fit diverges.
         usual |= {} if self.task == "regression" else {"max_delta_step": 2}
+        # Finding the bins on its usual 200,000 rows would take much of a short fit's time.
+        usual |= {"bin_construct_sample_cnt": 50_000} if self.found.rows > LARGE_ROWS else {}
         return self._entry("lightgbm", features, **(usual | params))
 
     def _catboost(self) -> Entry:

@@ -28,6 +28,7 @@ OVERRIDDEN = (
     "verbose", "silent", "metric_period", "custom_metric", "od_type", "od_pval", "classes_count",
     "best_model_min_trees",
 )  # fmt: skip
+SAMPLING = ("subsample", "bagging_temperature", "mvs_reg", "sampling_unit")
 GPU_PATIENCE = 200
 
 
@@ -101,6 +102,10 @@ class CatBoost(NativeBooster):
             "use_best_model": False,
             "counter_calc_method": "SkipTest",
         }
+        if np.ptp(train.y) == 0:  # It samples rows by their errors, and fails if there are none.
+            params = {p: v for p, v in params.items() if p not in SAMPLING} | {
+                "bootstrap_type": "No"
+            }
         model = _learner(context)(**params)
         if all(len(np.unique(column)) == 1 for column in train.X.T):
             train, context = _with_far_row(train), replace(context, categorical={})
