@@ -36,7 +36,23 @@ def test_a_run_a_blend_and_new_rows_all_carry_every_key():
     assert_is_for(SHUFFLED, done.submission)
     assert_is_for(SHUFFLED, foldstack.blend([done.folder], out="blended").submission)
     assert_is_for(ROWS[:9], done.predict(ROWS[:9]))
+
+
+def test_every_key_is_a_feature_unless_it_is_named_as_the_id():
+    assert "shop" in run(RECIPE, TABLES).results["models"]["line"]["importance"]
+    done = run(RECIPE | {"id": "shop"}, TABLES)
     assert list(done.predict(ROWS[:9].drop(columns="shop"))) == ["y"]
+
+
+def test_test_predictions_are_imported_by_their_keys():
+    done = run(RECIPE, TABLES, out="out")
+    theirs = TEST[["shop", "week"]].assign(line=2.0 * TEST.x)
+    save(Path(), {"oof.csv": done.oof.drop(columns="stack"), "theirs.csv": theirs})
+    answer = cli(
+        "import", "--like", "out", "--oof", "oof.csv", "--test", "theirs.csv", "--out", "in"
+    )
+    assert answer.status == 0, answer.err
+    assert_is_for(SHUFFLED, foldstack.Run("in").submission)
 
 
 def test_init_takes_no_key_for_a_class():
@@ -49,7 +65,7 @@ def test_init_takes_no_key_for_a_class():
 
 
 def test_a_pair_of_keys_that_the_test_rows_lack_is_named():
-    sample = TABLES["sample.csv"].drop(index=120)
+    sample = TABLES["sample.csv"].query("week != 40")
     with pytest.raises(InputError, match=r'"007 \| 40", are not in sample.csv'):
         run(RECIPE, TABLES | {"sample.csv": sample})
 

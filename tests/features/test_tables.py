@@ -242,3 +242,12 @@ def test_a_part_of_the_target_stays_a_feature_beside_one_that_is_blank_in_the_te
     tables = {"train.csv": rows, "test.csv": rows[:3].assign(price=np.nan)}
     values = plain(data={"test": "test.csv", "derive": {"y": "price / area"}})
     assert list(spied(values, tables)[0][0].train) == ["a", "area"]
+
+
+@pytest.mark.parametrize("submission", [None, {"columns": {"early": {"day": 20.5}}}])
+def test_repeated_or_supposed_test_rows_are_in_no_training_rows_past(submission):
+    rows = pd.DataFrame({"day": np.arange(80), "y": np.arange(80) % 7})
+    steps = [{"use": "lag", "columns": "day", "time": "day", "lags": 2}]
+    values = plain(data={"test": "test.csv"}, features=steps, submission=submission)
+    for fit in spied(values, {"train.csv": rows[:60], "test.csv": rows[["day"]]})[0]:
+        assert set((fit.train.day - fit.train.day_lag_2).dropna()) == {2}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from foldstack.api.columns import Kind, Picks, loose
@@ -129,9 +130,12 @@ class Fitting:
         return step
 
     def _fit_beside(self, step: Step, rows: pd.DataFrame, tests: list[pd.DataFrame]) -> object:
-        beside = [*self.predicted, *tests] * (step.sees_test() or step.looks_back)
-        beside += self.history * step.looks_back
-        return step.fit(stacked([rows, *(each[list(rows)] for each in beside)]), self.seed)
+        beside = [*self.predicted, *self.history * step.looks_back, *tests]
+        beside *= step.sees_test() or step.looks_back
+        every = stacked([rows, *(each[list(rows)] for each in beside)])
+        if step.looks_back and tests:
+            every = _without_repeats(every, len(every) - sum(map(len, tests)))
+        return step.fit(every, self.seed)
 
     def _learn(self, step: AnyStep, rows: pd.DataFrame) -> tuple[object, NewColumns]:
         if isinstance(step, Step):
@@ -147,6 +151,13 @@ class Fitting:
             self.structure = self.structure.take(kept)
             self.kept = kept if self.kept is None else self.kept[kept]
         return result.state, result.made
+
+
+def _without_repeats(rows: pd.DataFrame, first_test: int) -> pd.DataFrame:
+    """A test file may bring the training rows again, as its history."""
+    digests = pd.util.hash_pandas_object(rows, index=False)
+    is_repeat = digests.isin(digests.iloc[:first_test]).to_numpy()
+    return take(rows, ~is_repeat | (np.arange(len(rows)) < first_test))
 
 
 def _misses_output_of(failed: str, message: str) -> bool:

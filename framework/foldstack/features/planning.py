@@ -103,7 +103,7 @@ class FeaturePlanner:
         shared, own = self.shared(steps), steps[self._cut(steps) :]
         tests = tuple(self._shared_chunk(shared, chunk) for chunk in self._test_chunks(own))
         answers, seed, scope = self._answers_key(own), self.plan.seed, self.scope
-        sealed = self.plan.holdout if _asks_for_test(own) else None
+        sealed = self.plan.holdout if self._asks_for_test(own) else None
         rest = ([each.step for each in own], seed, tests, sealed) if own else ()
         key = key_of("fold", shared.frame_key, answers, fold.train, fold.valid, scope.id_name, rest)
         return FoldFeatures(
@@ -123,7 +123,15 @@ class FeaturePlanner:
 
     def _test_chunks(self, steps: Steps) -> list[Chunk]:
         test = self.dataset.test
-        return next(iter(test.rows.scenarios.values())) if test and _asks_for_test(steps) else []
+        return (
+            next(iter(test.rows.scenarios.values())) if test and self._asks_for_test(steps) else []
+        )
+
+    def _asks_for_test(self, steps: Steps) -> bool:
+        # The values that `submission.columns` sets are suppositions, and so in no row's past.
+        are_real = self.dataset.test is not None and "" in self.dataset.test.rows.scenarios
+        own = (each.step for each in steps if isinstance(each.step, Step))
+        return any(step.sees_test() or (step.looks_back and are_real) for step in own)
 
     def _shared_chunk(self, shared: SharedFeatures, chunk: Chunk) -> str:
         task = ChunkFeatures(shared.steps_key, chunk)
@@ -147,11 +155,6 @@ class FeaturePlanner:
             if not self.store.has(key):
                 self.store.save(key, answers)
         return self._answers[names]
-
-
-def _asks_for_test(steps: Steps) -> bool:
-    own = (each.step for each in steps if isinstance(each.step, Step))
-    return any(step.sees_test() or step.looks_back for step in own)
 
 
 def _learns_nothing(step: AnyStep) -> bool:

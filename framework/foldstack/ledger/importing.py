@@ -21,6 +21,7 @@ from foldstack.stacking.stack import STACK
 from foldstack.tables.frames import require
 from foldstack.tables.labels import find_label
 from foldstack.tables.layout import Form
+from foldstack.tables.sample import with_joined_id
 
 
 def import_predictions(
@@ -41,9 +42,8 @@ def import_predictions(
     )
     on_test = None
     if test and form:
-        on_test = _test_predictions(
-            _read(test, [*id_names, "scenario"]), id_names, form, models, target
-        )
+        named = [*id_names, *form.layout.further_keys]
+        on_test = _test_predictions(_read_test(test, named, form), named, form, models, target)
     elif test:
         raise InputError(f"The run {like.run.label} has no test rows to match {test} to.")
     rows = np.flatnonzero(validated)
@@ -62,6 +62,12 @@ def _read(path: Path, exact: list[str]) -> Table:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     return read_tables([Source(str(path), path)], exact)[0]
+
+
+def _read_test(path: Path, id_names: list[str], form: Form) -> Table:
+    table = _read(path, [*id_names, "scenario"])
+    keys = [find_column(name, table.spelled) for name in form.layout.keys]
+    return with_joined_id(table, [*filter(None, keys)]) if keys and all(keys) else table
 
 
 def _matched(

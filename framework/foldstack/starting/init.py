@@ -132,7 +132,8 @@ class _Draft:
 
     def _head(self, folder: str) -> Iterator[str]:
         values, dataset = self.found.values, self.dataset
-        id_name = dataset.test.id_name if dataset.test else dataset.id_name
+        test = dataset.test
+        id_name = test.id_name if test and len(test.keys) < 2 else dataset.id_name
         head: dict[str, Any] = {
             key: values[key] for key in ("task", "target", "positive", "metric") if key in values
         }

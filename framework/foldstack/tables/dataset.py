@@ -162,7 +162,8 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
         with at("id"):
             require(recipe.id, tables[0].frame, tables[0].name)
 
-    id_name = recipe.id or test_id
+    # One of several keys, such as a store, names no row and is a feature like any other.
+    id_name = recipe.id or (test_id if len(keys) < 2 else None)
     train, joiners = assemble_training(recipe, tables, id_name, sources)
     id_name = find_column(id_name, train.frame) if id_name else None
     dataset = Dataset(key, train, None, id_name, [*notes, *train.notes])
