@@ -130,8 +130,10 @@ class Fitting:
         return step
 
     def _fit_beside(self, step: Step, rows: pd.DataFrame, tests: list[pd.DataFrame]) -> object:
-        beside = [*self.predicted, *self.history * step.looks_back, *tests]
-        beside *= step.sees_test() or step.looks_back
+        if step.looks_back:
+            beside = [*self.predicted, *self.history, *tests]
+        else:
+            beside = [*self.predicted, *tests] if step.sees_test() else []
         every = stacked([rows, *(each[list(rows)] for each in beside)])
         if step.looks_back and tests:
             every = _without_repeats(every, len(every) - sum(map(len, tests)))

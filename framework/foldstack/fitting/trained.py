@@ -52,12 +52,15 @@ class Trained:
         blank = cls(model, inputs, scale, present, train.target.outputs)
         if present is not None and len(present) == 1:
             return replace(blank, curve=np.zeros(1))
-        classes = 0 if present is None else len(present)
+        codes = () if present is None else tuple(present.tolist())
         weighted = train.target.weights is not None
         context = replace(
-            context, classes=classes, categorical=inputs.categorical, weighted=weighted
+            context,
+            classes=len(codes),
+            present=codes,
+            categorical=inputs.categorical,
+            weighted=weighted,
         )
-        context = context if present is None else replace(context, present=tuple(present.tolist()))
         sample = blank._sample(X, train)
         if valid is None:
             return replace(blank, fitted=model.fit(sample, context))

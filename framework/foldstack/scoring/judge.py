@@ -55,12 +55,8 @@ class Judge:
             rival = 0 if minus is None else self.metric.score(target, minus[chosen])
             return self.metric.score(target, predictions[chosen]) - rival
 
-        margin = Z_95 * self._standard_error(
-            statistic,
-            rows,
-            groups,
-            self._shares([predictions, *([] if minus is None else [minus])], rows),
-        )
+        shares = self._shares([predictions] if minus is None else [predictions, minus], rows)
+        margin = Z_95 * self._standard_error(statistic, rows, groups, shares)
         centre = statistic(self.target.take(rows), rows)
         return centre - margin, centre + margin
 

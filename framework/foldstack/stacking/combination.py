@@ -57,13 +57,8 @@ class Combination:
                     Lesson(rows, scale.target(target)),
                     FitContext(target.task, seed=problem.seed),
                 )
-                state = Trained.learn(
-                    _counted(learner, context, lesson, problem.fold_of_row[among]),
-                    Scale(),
-                    context,
-                    lesson,
-                    None,
-                )
+                counted = _counted(learner, context, lesson, problem.fold_of_row[among])
+                state = Trained.learn(counted, Scale(), context, lesson, None)
             else:
                 setting = StackContext(scaled[1] if scaled else problem.metric, names, problem.seed)
                 state = learner.fit(predictions, scale.target(target), setting)

@@ -59,12 +59,14 @@ def masked_outcomes(train: pd.DataFrame, test: pd.DataFrame) -> list[str]:
         # What never exceeds it may be a time that counts up to the test rows.
         if not ((theirs == value).all() and ours.max() > value and others >= BEYOND_CHANCE):
             return False
+        if ours.nunique() < 2:
+            return False
         if not (times := later()):
-            return bool(ours.nunique() > 1)
+            return True
         # A later period may have no holiday or no snow, if training has such stretches too.
         differs = (ours != value).to_numpy()[np.argsort(as_number(times[0].train), stable=True)]
         longest = np.bincount(differs.cumsum()[~differs], minlength=1).max()
-        return bool(ours.nunique() > 1 and longest < min(len(test), len(ours) / 2) / 2)
+        return bool(longest < min(len(test), len(ours) / 2) / 2)
 
     later = cache(lambda: later_times(train, test, None))
     return [name for name in map(str, train) if name in test and len(test) and is_masked(name)]

@@ -15,12 +15,7 @@ from foldstack.starting.texts import Texts
 LONG_TAIL = 1
 MOST_COMPARED_DATES = 8
 FEWEST_MONTHS = 12
-DATE_PARTS = {
-    "year": "year",
-    "month": "month",
-    "weekday": "day_of_week",
-    "hour": "hour",
-}
+DATE_PARTS = {"year": "year", "month": "month", "weekday": "day_of_week", "hour": "hour"}
 
 
 def profile(

@@ -114,7 +114,7 @@ def _id_starts(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> 
     """An id such as `p12_v3` may be all that names the patient."""
     if id_name not in test or kind_of(ids := train[id_name]) != "text":
         return
-    if (own := quoted(id_name)) and (mark := separator_of(ids.dropna().astype(str))):
+    if (own := quoted(id_name)) and (mark := separator_of(ids)):
         yield Sides.of_formula("id_start", f"part({own}, '{mark}', 0)", train, test)
 
 

@@ -178,8 +178,8 @@ def _check(recipe: Recipe, dataset: Dataset) -> None:
         )
         raise InputError(f"{message} Set --metric, --task or --target.")
     check_target(recipe, train.target, mistakes)
-    for error in mistakes.found:
-        raise InputError(f"{error.message} With init, --metric sets the metric.")
+    if mistakes.found:
+        raise InputError(f"{mistakes.found[0].message} With init, --metric sets the metric.")
     if test:
         lay_out(test.header, test.keys, [], train.target_name, train.target, recipe.metric)
 

@@ -103,7 +103,12 @@ def _some(column: pd.Series) -> list[str]:
 
 def _matches(pattern: re.Pattern[str], values: list[str]) -> list[re.Match[str]]:
     """Of all values or none, apart from one word such as `unknown`."""
-    found = [*filter(None, map(pattern.fullmatch, values))]
-    strays = [value for value in values if not pattern.fullmatch(value)]
-    is_excused = len(strays) == 1 and len(found) >= FEWEST_BESIDE_A_STRAY
-    return found if not strays or (is_excused and not re.search(r"\d", strays[0])) else []
+    found, has_stray = [], False
+    for value in values:
+        if match := pattern.fullmatch(value):
+            found.append(match)
+        elif has_stray or re.search(r"\d", value):
+            return []
+        else:
+            has_stray = True
+    return [] if has_stray and len(found) < FEWEST_BESIDE_A_STRAY else found

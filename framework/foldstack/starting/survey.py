@@ -80,10 +80,8 @@ def survey(folder: Path, hints: Hints, registry: Registry, store: Store) -> Surv
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     read = {"*": validate_part(ReadOptions, hints.read, registry)} if hints.read else {}
-    files, guesses = (
-        _Files.read(folder, hints, sources := Sources(folder, read, store)),
-        dict[str, str](),
-    )
+    sources, guesses = Sources(folder, read, store), dict[str, str]()
+    files = _Files.read(folder, hints, sources)
     values = _goal(files, hints, registry, guesses) | files.keys
     if files.test is None:
         guesses["data"] = "No test file was found, so there is no submission. --test names one."
@@ -112,7 +110,7 @@ def _goal(
     names_rows = sample and len(sample.frame.columns) > 1
     if id_name := hints.id or (None if names_rows else id_of(test or train, target, guesses)):
         values["id"] = id_name
-    takes_labels = task != "regression" and _metric(metric, registry).submits == "labels"
+    takes_labels = task != "regression" and (given or _metric(metric, registry)).submits == "labels"
     if sample and takes_labels and (shown := foreign_labels(column, sample.frame.iloc[:, -1])):
         guesses["submission"] = (
             f"The sample shows the labels {shown}, but the submission spells them as {train.name} "

@@ -39,7 +39,7 @@ class Texts:
     def add(self, column: pd.Series, whole: pd.Series, is_id: bool) -> None:
         """`column` is a sample of `whole`, in which values repeat less."""
         name, values, levels = str(column.name), column.dropna().astype(str), column.nunique()
-        separator = separator_of(values)
+        separator = separator_of(column)
         pieces = _pieces(name, column, separator) if levels > MANY_LEVELS and separator else {}
         repeat = any(1 < piece.nunique() < levels for piece in pieces.values())
         coordinates = not is_id and sum(map(_holds_numbers, pieces.values())) > 1
@@ -125,13 +125,14 @@ def _pieces(name: str, column: pd.Series, separator: str) -> dict[str, pd.Series
     return {own: as_text(piece.mask(piece == "")) for own, piece in stripped.items()}
 
 
-def separator_of(values: pd.Series) -> str | None:
+def separator_of(column: pd.Series) -> str | None:
     """The mark that nearly all of these texts have equally often."""
+    values = column.dropna().head(JUDGED_VALUES).astype(str)
     return next((mark for mark in SEPARATORS if _always_has(values, mark)), None)
 
 
 def _always_has(values: pd.Series, separator: str) -> bool:
-    counts = values.head(JUDGED_VALUES).str.count(re.escape(separator))
+    counts = values.str.count(re.escape(separator))
     return bool(
         len(counts) and 1 <= (usual := counts.mode()[0]) <= 4 and (counts == usual).mean() > 0.95
     )

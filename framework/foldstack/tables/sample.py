@@ -98,7 +98,7 @@ def further_keys(sample: Table, sample_id: str, test: Table, target: str) -> dic
         for name in (others if len(others) > 1 else ())
         if (own := find_column(name, test.frame)) and not find_column(name, [target])
         if (shown := values(sample.frame[name])) not in PLACEHOLDERS
-        if shown == values(test.frame[own]) or not sample.frame[sample_id].is_unique
+        if not sample.frame[sample_id].is_unique or shown == values(test.frame[own])
     }
     return keys if len(keys) < len(others) else {}
 
