@@ -85,6 +85,15 @@ def test_class_columns_are_matched_by_name(classes, column):
     assert found[columns].astype(float).idxmax(axis=1).tolist() == columns
 
 
+def test_a_class_that_only_the_sample_has_gets_no_probability():
+    tables = lookup({0: "ant", 1: "cat", 2: "dog"}, outputs=["ant", "bee", "cat", "dog"])
+    found, said = submitted(tables, quick("multiclass", **TREE))
+    shares = found.iloc[:, 1:].astype(float)
+    assert shares.idxmax(axis=1).tolist() == ["ant", "cat", "dog"]
+    assert shares["bee"].tolist() == [0, 0, 0]
+    assert "no training row is of the sample's bee" in said
+
+
 @pytest.mark.parametrize("labels", [("-1", "1"), ("False", "True"), ("no", "yes"), ("0.0", "1.0")])
 def test_labels_come_back_as_spelled(labels):
     tables = lookup({1: labels[1], 2: labels[0]})

@@ -9,7 +9,7 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
-from foldstack import StackClassifier, StackRegressor, StepTransformer
+from foldstack import InputError, StackClassifier, StackRegressor, StepTransformer
 from support import table
 
 LINEAR = {"models": {"m": {"use": "ridge", "params": {"alpha": 1e-9}}}, "cv": "kfold"}
@@ -64,3 +64,19 @@ def test_an_encoder_does_not_leak_even_by_fit_and_then_transform():
     y = np.random.default_rng(0).normal(size=300)
     encoder = StepTransformer({"use": "target_mean", "columns": "id"})
     assert make_pipeline(encoder, LinearRegression()).fit(X, y).score(X, y) < 0.05
+
+
+def test_kappa_takes_the_order_of_words_by_name_or_position_and_never_guesses_it():
+    rows = table()
+    X, grades = rows[["a", "b"]], pd.qcut(rows["y"] + rows.index % 5, 3, labels=False)
+    words = np.array(["low", "medium", "high"])[grades]
+
+    def score(y, **order):
+        recipe = {"metric": {"use": "qwk", **order}, "models": {"m": "logistic"}, "cv": "kfold"}
+        return StackClassifier(recipe).fit(X, y).results_["score"]
+
+    expected = pytest.approx(score(grades))
+    assert score(words, order=["low", "medium", "high"]) == expected
+    assert score(words, order=[1, 2, 0]) == expected
+    with pytest.raises(InputError, match="from lowest to highest"):
+        score(words)

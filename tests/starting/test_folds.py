@@ -160,6 +160,14 @@ def test_a_group_that_only_the_id_names_stays_whole():
     assert {"use": "drop", "columns": [values["cv"]["group"]]} in values["features"]
 
 
-def test_a_word_that_keeps_a_date_from_being_read_is_pointed_out(tmp_path):
-    save(tmp_path, split(noisy(at=STAMPS.astype(str).mask(ROWS == 7, "sometime")), LAST))
+@pytest.mark.parametrize("row", [ROWS[7], ROWS[-1]])
+@pytest.mark.parametrize(("name", "times"), [("at", STAMPS), ("week", pd.Series(ROWS // 10))])
+def test_a_word_among_the_times_leaves_the_folds_in_time(name, times, row):
+    tables = split(noisy(id=ROWS, **{name: times.astype(str).mask(row == ROWS, "sometime")}), LAST)
+    sample = tables["test.csv"][["id"]].assign(y=0)
+    assert init(tables | {"sample_submission.csv": sample})["cv"]["time"] == name
+
+
+def test_a_word_among_other_numbers_is_pointed_out(tmp_path):
+    save(tmp_path, split(noisy(size=pd.Series(ROWS % 9).astype(str).mask(ROWS == 7, "big")), LAST))
     assert "is read as text" in cli("init", ".").err

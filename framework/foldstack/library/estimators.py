@@ -17,13 +17,13 @@ from foldstack.api.columns import Kind, as_list, find_column, kind_of
 from foldstack.api.component import Array, Settings, Task
 from foldstack.api.step import AnyStep, Step
 from foldstack.api.target import Probabilities, Target
-from foldstack.errors import InputError
+from foldstack.errors import InputError, at
 from foldstack.features.fitting import Fitting, PlacedStep, Rules
 from foldstack.folds.structure import Structure
 from foldstack.library.functions import AnyRecipe, classes_in, source_of
 from foldstack.outputs import names
 from foldstack.reading import Source, read_tables
-from foldstack.recipe.components import UsesStep, as_written
+from foldstack.recipe.components import UsesMetric, UsesStep, as_written
 from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import validate_part
 from foldstack.registry import Registry
@@ -43,14 +43,14 @@ class _Stack(BaseEstimator):  # type: ignore[misc]
     def __init__(self, recipe: AnyRecipe, jobs: int | None = 1, cache: str | None = None) -> None:
         self.recipe, self.jobs, self.cache = recipe, jobs, cache
 
-    def _fit(self, X: Any, y: Array, weights: Any, task: Task, metric: str) -> Self:
+    def _fit(self, X: Any, y: Array, weights: Any, task: Task, metric: Any) -> Self:
         source, rows = source_of(self.recipe), _frame(X)
         values = {key: value for key, value in source.values.items() if key not in ABOUT_FILES}
         data: dict[str, Any] = {"train": ROWS} | ({} if weights is None else {"weight": WEIGHT})
         written = as_list((source.values.get("data") or {}).get("outcomes") or [])
         if outcomes := [name for name in written if find_column(name, rows) or globbed(name, rows)]:
             data["outcomes"] = outcomes
-        values = {"metric": metric, **values, "task": task, "target": TARGET, "data": data}
+        values = {**values, "metric": metric, "task": task, "target": TARGET, "data": data}
         if values.get("id") not in rows:
             values.pop("id", None)
         self.n_features_in_ = rows.shape[1]
@@ -82,7 +82,8 @@ class StackRegressor(RegressorMixin, _Stack):  # type: ignore[misc]
     """A recipe as a regressor. X and y stand in for its data; `results_` holds its scores."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        return self._fit(X, np.asarray(y, dtype=float).ravel(), sample_weight, "regression", "rmse")
+        metric = source_of(self.recipe).values.get("metric", "rmse")
+        return self._fit(X, np.asarray(y, dtype=float).ravel(), sample_weight, "regression", metric)
 
     def predict(self, X: Any) -> Array:
         return self._stacked(X).final[:, 0]
@@ -98,7 +99,22 @@ class StackClassifier(ClassifierMixin, _Stack):  # type: ignore[misc]
         self.classes_, codes = np.unique(np.asarray(y).ravel(), return_inverse=True)
         task: Task = "multiclass" if len(self.classes_) > 2 else "binary"
         self.reversed_ = task == "binary" and self._is_first_positive()
-        return self._fit(X, 1 - codes if self.reversed_ else codes, sample_weight, task, "log_loss")
+        codes = 1 - codes if self.reversed_ else codes
+        return self._fit(X, codes, sample_weight, task, self._metric(codes, task))
+
+    def _metric(self, codes: Array, task: Task) -> Any:
+        """The run knows classes by position, so it cannot tell whether their names are in order."""
+        source, labels = source_of(self.recipe), tuple(map(str, self.classes_))
+        written = source.values.get("metric", "log_loss")
+        if (written.get("use") if isinstance(written, Mapping) else written) != "qwk":
+            return written
+        with source.explaining(), at("metric"):
+            metric = validate_part(_OneMetric, {"metric": written}, Registry()).metric
+            order = dict(metric)["order"]
+            if sorted(order) == sorted(map(str, range(len(labels)))):
+                return written
+            metric.check(Target(codes, task, labels))
+        return {"use": "qwk", "order": [str(labels.index(label)) for label in order]}
 
     def _is_first_positive(self) -> bool:
         source, labels = source_of(self.recipe), pd.Series(self.classes_, name="y")
@@ -114,6 +130,10 @@ class StackClassifier(ClassifierMixin, _Stack):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         likeliest = self._by_class(self._stacked(X).final).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
+
+
+class _OneMetric(Settings):
+    metric: UsesMetric
 
 
 class _OneStep(Settings):

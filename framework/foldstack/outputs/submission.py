@@ -71,6 +71,8 @@ def _verify(table: pa.Table, names: list[str], path: Path) -> None:
 def _values(
     cell: Cell, predicted: Array, target: Target, metric: Metric, decimals: int | None
 ) -> pa.Array:
+    if cell.unseen:
+        return pa.array(np.zeros(len(predicted)))
     if cell.label is None and metric.submits != "numbers":
         labels = pa.array(target.classes, pa.string())
         if metric.submits == "labels":

@@ -3,7 +3,7 @@
 A source is opened as `Cells`, scanned into compact columns, and settled with the other sources.
 """
 
-from foldstack.reading.source import ReadOptions, Source, Table
+from foldstack.reading.source import ReadOptions, Source, StrayNote, Table
 from foldstack.reading.tables import read_tables
 
-__all__ = ["ReadOptions", "Source", "Table", "read_tables"]
+__all__ = ["ReadOptions", "Source", "StrayNote", "Table", "read_tables"]

@@ -11,6 +11,7 @@ from foldstack.errors import InputError
 from foldstack.reading.column import PARSED, Column
 from foldstack.reading.numbers import compact, within_range
 from foldstack.reading.scan import Numbers, Words
+from foldstack.reading.source import StrayNote
 
 NOUNS = {"numeric": "numbers", "date": "dates"}
 FEW_STRAYS = 0.1
@@ -61,11 +62,13 @@ class Settlement:
             kind = column.likely or "numeric"
             strays = column.strays(kind)
             if 0 < column.counts[strays].sum() <= max(1, FEW_STRAYS * column.counts.sum()):
-                self.notes[column].append(
+                note = StrayNote(
                     f"{where(column)} is read as text, because of {column.example(strays)}. To "
                     f"read {NOUNS[kind]}, and such cells as missing, set "
                     f"{column.source.type_key(column.name, kind)}."
                 )
+                note.column, note.kind = column.name, kind
+                self.notes[column].append(note)
 
     def needs_spellings(self, column: Column) -> bool:
         return isinstance(column.cells, Numbers) and self.kinds[column.name] != "numeric"

@@ -87,6 +87,13 @@ class Source:
         return self.key(f"types: {{{quoted(column)}: {kind}}}")
 
 
+class StrayNote(str):
+    """The warning that a few cells make a column text, which would otherwise be of this kind."""
+
+    column: str
+    kind: Kind
+
+
 @dataclass
 class Table:
     """A source once read: typed columns, the exact text of some of them, and warnings."""

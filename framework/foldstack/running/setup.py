@@ -11,6 +11,7 @@ from foldstack.fitting.candidates import Candidate
 from foldstack.fitting.dispatch import Dispatcher
 from foldstack.folds.plan import FoldPlan
 from foldstack.folds.planning import plan_folds
+from foldstack.reading import StrayNote
 from foldstack.recipe.components import Reading
 from foldstack.recipe.schema import Combiner, Recipe
 from foldstack.recipe.validation import Validated
@@ -91,6 +92,9 @@ async def set_up(
             "Warning: rows that data.where leaves out are in no row's past, though such test rows "
             "are. data.fit_where keeps them for lags, and still learns nothing from them."
         )
+    cells = problem.form.layout.cells if problem.form else {}
+    if unseen := ", ".join(name for name, cell in cells.items() if cell.unseen):
+        notes.append(f"Warning: no training row is of the sample's {unseen}, so all rows get 0.")
     if recipe.device != "cpu" and not any(each.entry.device for each in candidates.values()):
         notes.append(f"device: {recipe.device} has no effect, as no model here uses a GPU.")
     notes[:] = dict.fromkeys([*features.dataset.notes, *features.scope.notes, *notes, *doubts])
@@ -100,7 +104,7 @@ async def set_up(
 def _with_causes(mistakes: Mistakes, notes: list[str]) -> InputErrors:
     """A stray word makes a column text, and only the reader's note says where it stands."""
     about_text = any("text" in error.message for error in mistakes.found)
-    causes = [InputError(note) for note in notes if about_text and "is read as text" in note]
+    causes = [InputError(note) for note in notes if about_text and isinstance(note, StrayNote)]
     return InputErrors([*mistakes.found, *causes])
 
 

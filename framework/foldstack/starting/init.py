@@ -16,6 +16,7 @@ from foldstack.errors import InputError, Mistakes
 from foldstack.features.scope import scope_of
 from foldstack.files import replacing, seen_from
 from foldstack.outputs.folder import check_writable
+from foldstack.reading import StrayNote
 from foldstack.recipe.schema import Recipe
 from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import validate_part
@@ -56,7 +57,7 @@ def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str
         except InputError as error:
             raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
     guesses = [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
-    warnings = [note for note in draft.dataset.notes if "is read as text" in note]
+    warnings = [note for note in draft.dataset.notes if isinstance(note, StrayNote)]
     warnings += [
         f"Took {name}, and not {', '.join(others)}. --{role} names another."
         for role in ("train", "test")

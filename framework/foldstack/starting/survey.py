@@ -1,13 +1,15 @@
 """Works out a competition from its folder: the files, the target, the task and the metric."""
 
+import glob
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from foldstack.api.columns import Kind
 from foldstack.api.component import Settings, Task
 from foldstack.api.metric import Metric
 from foldstack.errors import InputError
-from foldstack.reading import ReadOptions, Table
+from foldstack.reading import ReadOptions, StrayNote, Table
 from foldstack.recipe.components import UsesMetric
 from foldstack.recipe.source import RecipeSource
 from foldstack.recipe.validation import validate_part
@@ -15,6 +17,7 @@ from foldstack.registry import Registry
 from foldstack.starting.answers import foreign_labels, masked_outcomes
 from foldstack.starting.files import file_for
 from foldstack.starting.goal import id_of, metric_of, positive_of, target_of, task_of
+from foldstack.starting.times import is_named_time
 from foldstack.store.entries import Store
 from foldstack.tables.sample import further_keys
 from foldstack.tables.sources import Sources
@@ -71,27 +74,45 @@ class _Files:
             further = further_keys(sample, first, tests[0], hints.target or last)
             sample = replace(sample, frame=sample.frame.drop(columns=[*further]))
         data: dict[str, Any] = {"train": train_name} | ({"test": test_name} if tests else {})
-        data |= {"read": {"*": hints.read}} if hints.read else {}
         keys = {"data": data} | ({"submission": {"sample": sample_name}} if sample else {})
         return cls(keys, train, next(iter(tests), None), sample)
+
+    def times_read_as_text(self) -> dict[str, Kind]:
+        """As text they could not order the folds, and the score would flatter."""
+        notes = (note for table in (self.train, self.test) if table for note in table.notes)
+        strays = (note for note in notes if isinstance(note, StrayNote))
+        return {n.column: n.kind for n in strays if n.kind == "date" or is_named_time(n.column)}
 
 
 def survey(folder: Path, hints: Hints, registry: Registry, store: Store) -> Survey:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
-    read = {"*": validate_part(ReadOptions, hints.read, registry)} if hints.read else {}
-    sources, guesses = Sources(folder, read, store), dict[str, str]()
-    files = _Files.read(folder, hints, sources)
+
+    def sources_with(read: dict[str, Any]) -> Sources:
+        options = {name: validate_part(ReadOptions, own, registry) for name, own in read.items()}
+        return Sources(folder, options, store)
+
+    given, guesses, reasons = hints.read or {}, dict[str, str](), []
+    read = {"*": given} if given else {}
+    files = _Files.read(folder, hints, sources := sources_with(read))
+    if times := files.times_read_as_text():
+        read = {
+            glob.escape(files.train.name): given | {"types": given.get("types", {}) | times}
+        } | read
+        files = _Files.read(folder, hints, sources := sources_with(read))
+        reasons.append("A guess: the few words among the times stand for missing ones.")
     values = _goal(files, hints, registry, guesses) | files.keys
+    values["data"] |= {"read": read} if read else {}
     if files.test is None:
-        guesses["data"] = "No test file was found, so there is no submission. --test names one."
+        reasons.append("No test file was found, so there is no submission. --test names one.")
     elif masked := masked_outcomes(
         files.train.frame.drop(columns=values["target"]), files.test.frame
     ):
         values["data"]["outcomes"] = masked
-        guesses["data"] = (
+        reasons.append(
             "A guess: the outcomes have one placeholder in all test rows, so they are no features."
         )
+    guesses |= {"data": " ".join(reasons)} if reasons else {}
     return Survey(values, guesses, sources)
 
 

@@ -35,7 +35,7 @@ class Time(Sides):
         """An order date splits the rows more cleanly than the due date that follows from it."""
         share = float((self.test >= _end(self.train)).mean())
         count = min(ENOUGH_TIMES, int(self.train.nunique()))
-        return kind_of(self.train) == "date", _is_named_time(self.train.name), share, count
+        return kind_of(self.train) == "date", is_named_time(self.train.name), share, count
 
 
 def later_times(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> list[Time]:
@@ -55,10 +55,10 @@ def _end(train: pd.Series) -> Any:
 def is_label(name: object, pattern: re.Pattern[str] = SURE_LABEL) -> bool:
     """Whether numbers under this name tell things apart, and measure nothing."""
     words = "".join(f" {word}" for word in words_of(str(name)))
-    return bool(pattern.fullmatch(words)) and not _is_named_time(name)
+    return bool(pattern.fullmatch(words)) and not is_named_time(name)
 
 
-def _is_named_time(name: object) -> bool:
+def is_named_time(name: object) -> bool:
     return any(word.removesuffix("s") in TIME_WORDS for word in words_of(str(name)))
 
 
@@ -67,7 +67,7 @@ def _is_later(train: pd.Series, test: pd.Series, is_id: bool) -> bool:
         return False
     if (test > _end(known)).mean() <= 0.5 or known.nunique() < 2:
         return False
-    if kind_of(train) == "date" or _is_named_time(train.name):
+    if kind_of(train) == "date" or is_named_time(train.name):
         return True
     # Rows and groups are often numbered in order, with those for testing last.
     counts_rows = known.is_unique and (known.sort_values().diff() == 1).mean() > 0.5

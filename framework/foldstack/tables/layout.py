@@ -22,6 +22,8 @@ class Cell:
     scenario: str = ""
     label: int | None = None
     """The class whose probability it is; None for the one value, probability or label."""
+    unseen: bool = False
+    """Whether it is for a class that no training row has."""
 
 
 @dataclass(frozen=True)
@@ -113,8 +115,12 @@ def _class_cells(outputs: list[str], target: Target, metric: Metric) -> dict[str
     )
     for start, end in affixes:
         labels = [find_label(name[start : len(name) - end], target.classes) for name in outputs]
-        if len(set(labels) - {None}) == len(outputs) == len(target.classes):
-            return {name: Cell(label=label) for name, label in zip(outputs, labels, strict=True)}
+        known = sorted(label for label in labels if label is not None)
+        # Beside two classes, further columns are likelier to be further targets.
+        is_whole = len(known) == len(outputs) or target.task == "multiclass"
+        if is_whole and known == [*range(len(target.classes))]:
+            cells = (Cell(label=label, unseen=label is None) for label in labels)
+            return dict(zip(outputs, cells, strict=True))
     raise InputError(
         f"The sample's columns ({_listed(outputs)}) are not one for each class "
         f"({_listed(target.classes)}). Is {metric.name} the competition's metric?",
