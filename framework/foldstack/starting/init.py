@@ -57,7 +57,7 @@ def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str
         except InputError as error:
             raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
     guesses = [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
-    warnings = [note for note in draft.dataset.notes if isinstance(note, StrayNote)]
+    warnings: list[str] = [note for note in draft.dataset.notes if isinstance(note, StrayNote)]
     warnings += [
         f"Took {name}, and not {', '.join(others)}. --{role} names another."
         for role in ("train", "test")
