@@ -52,6 +52,13 @@ class RunError(Exception):
     """A plugin, a worker or the machine failed. The command exits with status 1."""
 
 
+class WorkerCrash(RunError):
+    """A process died, and with it all tasks that were running."""
+
+    families: set[str]
+    """Those of the tasks."""
+
+
 class PluginError(RunError):
     """A component raised, or returned something unusable."""
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from foldstack.api import InputError
+from foldstack.recipe.source import RecipeSource
 from foldstack.running.pacing import TimedPrediction
 from support import SMALL_BOOSTER, cli, competition, fresh_cli, recipe, run, save
 
@@ -184,3 +185,87 @@ def test_a_ceiling_needs_a_model_that_stops_early():
     values = recipe(models={"m": {**SMALL_BOOSTER, "most_trees": 5}})
     with pytest.raises(InputError, match="does not stop early"):
         run(values, competition())
+
+
+def test_a_fit_that_shows_no_end_gives_its_core_to_the_next_model(tmp_path):
+    (tmp_path / "slow.py").write_text(ENDLESS)
+    models = {"ridge": "ridge", "endless": "endless", "trees": SMALL_BOOSTER}
+    values = recipe(plugins="slow.py", models=models, meta="mean", cv={"use": "kfold", "folds": 20})
+    done = run(save(tmp_path, competition(), values), time=60, jobs=2)
+    assert list(done.results["models"]) == ["ridge", "trees"]
+
+
+FRAGILE = """
+import os
+from foldstack.api import Model, hookimpl
+
+class Fragile(Model):
+    name = "fragile"
+    space = {"depth": [1, 2]}
+
+    def fit(self, train, context):
+        if self.params.get("depth"):
+            os._exit(1)
+        return train.y.mean()
+
+    def predict(self, fitted, X):
+        return [fitted] * len(X)
+
+@hookimpl
+def foldstack_components():
+    return [Fragile]
+"""
+
+
+def test_a_crash_ends_the_run_only_if_the_recipe_asked_for_that_fit(tmp_path):
+    (tmp_path / "fragile.py").write_text(FRAGILE)
+
+    def timed(**params):
+        models = {"ridge": "ridge", "m": {"use": "fragile", "params": params}}
+        path = save(tmp_path, competition(), recipe(plugins="fragile.py", models=models))
+        return cli("run", path, "--time", 300, "--jobs", 2)
+
+    assert (answer := timed()).status == 0, answer.err
+    assert 'A variant of "m" failed: A worker crashed' in answer.err
+    assert timed(depth=1).status == 1
+
+
+def test_a_failure_leaves_a_stack_of_all_that_has_finished(tmp_path):
+    (tmp_path / "slow.py").write_text(ENDLESS.replace("time.sleep(10_000)", "1 / 0"))
+    models = {"a": "ridge", "b": SMALL_BOOSTER, "c": "decision_tree", "m": "endless"}
+    path = save(tmp_path, competition(), recipe(plugins="slow.py", models=models, meta="mean"))
+    answer = cli("run", path, "--time", 300, "--out", "out", "--jobs", 1)
+    assert answer.status == 1
+    assert "The latest stack is in out" in answer.err
+    assert list(json.loads(Path("out/results.json").read_text())["models"]) == ["a", "b", "c"]
+
+
+def test_a_search_gives_way_to_the_booster_that_waits_for_it(monkeypatch):
+    monkeypatch.setattr("foldstack.running.budget.AWAITED_SHARE", 0)
+    base = {"use": "ridge", "search": {"trials": 10_000}}
+    models = {"base": base, "on_top": {**SMALL_BOOSTER, "boost_from": "base"}}
+    done = run(recipe(models=models, meta="mean"), competition(), time=300)
+    assert list(done.results["models"]) == ["base", "on_top"]
+    assert done.results["fits"]["computed"] == 6
+
+
+def test_the_search_of_the_meta_learner_sees_all_models_and_ends_with_the_budget():
+    def trials(count, time):
+        search = {"trials": count, "sampler": "random", "space": {"alpha": {"low": 1, "high": 9}}}
+        done = run(recipe(meta={"use": "ridge", "search": search}), competition(), time=time)
+        assert list(done.results["meta"]["weights"]) == ["ridge", "trees"]
+        return len(done.results["meta"]["trials"])
+
+    assert trials(5, time=300) == 5
+    assert 0 < trials(10_000, time=8) < 10_000
+
+
+def test_seeds_go_only_to_a_model_that_they_change():
+    models = {
+        "line": {"use": "ridge", "params": {"solver": "saga"}},
+        "forest": {"use": "extra_trees", "params": {"n_estimators": 2}},
+    }
+    for name, model in models.items():
+        done = run(recipe(models={name: model}), competition(), time=300)
+        chosen = RecipeSource.read(done.folder / "tuned_recipe.yaml").values["models"]
+        assert (max(each.get("seeds", 1) for each in chosen.values()) > 2) == (name == "forest")

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from foldstack.running.progress import Progress, too_short
+from foldstack.running.progress import SO_FAR, Progress, too_short
 
 # Starting and ending the interpreter, which the clock inside it does not see.
 UNSEEN_SECONDS = 0.15
@@ -36,8 +36,9 @@ def _stop(seconds: float, progress: Progress) -> None:
         with suppress(psutil.Error):
             child.kill()
     progress.close()
-    if progress.submitted:
-        print(f"Time is up. The latest stack is in {progress.submitted}.", flush=True)
-    else:
+    if not (folder := progress.submitted):
         print(too_short(seconds), file=sys.stderr, flush=True)
-    os._exit(0 if progress.submitted else 2)
+        os._exit(2)
+    print(f"Time is up. The latest stack is in {folder}.", flush=True)
+    # A script that goes by the status would hand in an earlier run's submission.
+    os._exit(1 if folder.name.startswith(SO_FAR) else 0)

@@ -22,6 +22,10 @@ from foldstack.tables.frames import stacked, take
 from foldstack.workers.task import Task
 
 
+def training_family(model: str) -> str:
+    return f"fits of {model}"
+
+
 @dataclass(frozen=True)
 class FitTask(Task):
     """Its fits share one fold's features, so each chunk of rows is prepared once for all."""
@@ -40,7 +44,8 @@ class FitTask(Task):
 
     @property
     def family(self) -> str:
-        return f"{self.fits[0].name} {self.trains}"
+        name = self.fits[0].name
+        return training_family(name) if self.trains else f"predictions of {name}"
 
     @property
     def threaded(self) -> bool:

@@ -3,24 +3,28 @@
 import asyncio
 import shutil
 import time
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from foldstack.errors import InputError, Mistakes, PluginError
-from foldstack.fitting.candidates import Candidate
+from foldstack.errors import InputError, Mistakes, PluginError, RunError, WorkerCrash
 from foldstack.outputs.names import SUBMISSION
+from foldstack.running.attempts import Attempt, Attempts, Work
 from foldstack.running.checks import check_combiner
 from foldstack.running.concluding import Concluder
 from foldstack.running.developing import Developed, Developer
 from foldstack.running.drift import measure_drift
 from foldstack.running.options import Options
 from foldstack.running.pacing import Pacer
-from foldstack.running.progress import too_short
+from foldstack.running.progress import SO_FAR, too_short
 from foldstack.running.setup import default_meta
 from foldstack.running.variations import Family
+from foldstack.search.points import BATCH
+from foldstack.search.trials import most_trials
 from foldstack.stacking.combination import Batch, Combination
+from foldstack.stacking.fitting import StackDesign
 from foldstack.stacking.nesting import needs_nesting
 from foldstack.workers.pool import turn
 
@@ -31,6 +35,10 @@ GLANCE_SECONDS = 0.25
 # The submission is renewed whenever the time spent has grown by this factor.
 RENEWAL = 3
 REWEIGHING = 1.25
+# Shares of the budget: for the searches of `meta` and `layers`; for one that `boost_from` awaits.
+UPPER_SEARCH_SHARE, AWAITED_SHARE = 0.25, 0.35
+FAR_GREATER = 5
+RESTART_SECONDS = 2
 
 
 async def within_budget(concluder: Concluder, options: Options) -> dict[str, Any]:
@@ -38,67 +46,90 @@ async def within_budget(concluder: Concluder, options: Options) -> dict[str, Any
     return await _Race(concluder, options.began, options.seconds).run()
 
 
-@dataclass
-class _Attempt:
-    family: Family
-    candidate: Candidate
-    earlier_fits: int
-
-
 class _Race:
     def __init__(self, concluder: Concluder, began: float, seconds: float) -> None:
         self.concluder, self.began, self.seconds = concluder, began, seconds
         self.setup, self.dispatcher = setup, dispatcher = concluder.setup, concluder.dispatcher
-        self.developer = Developer(setup, dispatcher, concluder.progress, FEW_ROWS_SCORED)
+        developer = Developer(setup, dispatcher, concluder.progress, FEW_ROWS_SCORED)
         self.families = {name: Family(each, setup) for name, each in setup.candidates.items()}
         nests = needs_nesting(setup.design.combiners(), setup.problem)
-        self.pacer = Pacer(self.developer.validator, self._left, self._others_wait, nests)
-        self.running: dict[asyncio.Future[Developed], _Attempt] = {}
-        self.turns = 0
+        pacer = Pacer(developer.validator, self._left, self._others_wait, nests)
+        self.attempts = Attempts(developer, pacer)
+        self.drift = asyncio.ensure_future(self._drift())
         self.folder = self.interim = concluder.filing.folder
         if (self.folder / SUBMISSION).exists():
             # An earlier run's submission stays until this run has succeeded.
-            self.interim = self.folder / f"so-far-{concluder.filing.run}"
+            self.interim = self.folder / f"{SO_FAR}{concluder.filing.run}"
         concluder.filing.given_folder = self.interim
         self.weights: dict[str, float] = {}
-        self.filed_at = self.filing_seconds = self.seconds_per_model = 0.0
+        self.filed_at = self.filing_seconds = self.seconds_per_model = self.trial_seconds = 0.0
 
     async def run(self) -> dict[str, Any]:
-        drift = asyncio.ensure_future(self._drift())
         try:
-            while self._left() > 0:
-                # One more model than the cores need, so that none idles between two.
-                lanes = self.dispatcher.workers.cores // len(self.setup.plan.folds) + 2
-                while len(self.running) < lanes and self._start_another():
-                    pass
-                if not self.running:
-                    await asyncio.wait([drift], timeout=self._left())
-                    break
-                wait = min(self._left(), GLANCE_SECONDS)
-                done, _ = await asyncio.wait(
-                    self.running, timeout=wait, return_when="FIRST_COMPLETED"
-                )
-                for task in done:
-                    self._collect(task)
-                self._abandon_the_hopeless()
-                if done:
-                    await self._take_stock()
-        finally:
-            drift.cancel()
-            for each in self.running:
-                each.cancel()
-        self.dispatcher.workers.interrupt()
+            await self._develop()
+        except BaseException as error:
+            await self._salvage(has_failed=isinstance(error, InputError | RunError))
+            raise
         if not self._can_stack():
-            raise InputError(too_short(self.seconds))
+            needed = "the models that the next level names" if self._standing() else "one model"
+            raise InputError(too_short(self.seconds, needed))
         self.concluder.filing.given_folder = self.folder
-        results = await self._file("There was no time for")
+        results = await self._file("There was no time for", self._last_design())
         for note in results["notes"]:
             self.concluder.progress.note(note)
         if self.interim != self.folder:
             shutil.rmtree(self.interim, ignore_errors=True)
         return results
 
-    async def _file(self, excuse: str) -> dict[str, Any]:
+    async def _develop(self) -> None:
+        running = self.attempts.running
+        try:
+            while self._left() > 0:
+                # One more model than the cores need, so that none idles between two.
+                lanes = self.dispatcher.workers.cores // len(self.setup.plan.folds) + 2
+                while len(running) < lanes and self._start_another():
+                    pass
+                if not running:
+                    await asyncio.wait([self.drift], timeout=self._left())
+                    break
+                wait = min(self._left(), GLANCE_SECONDS)
+                done, _ = await asyncio.wait(running, timeout=wait, return_when="FIRST_COMPLETED")
+                self._collect(done)
+                self._abandon_the_hopeless()
+                if done:
+                    await self._take_stock()
+        finally:
+            self._stop_all()
+
+    def _stop_all(self) -> list[Attempt]:
+        self.drift.cancel()
+        stopped = self.attempts.end_all()
+        self.dispatcher.workers.interrupt()
+        return stopped
+
+    def _restart(self) -> None:
+        """Only new workers get rid of a fit, or go on after a crash. Finished fits are kept."""
+        for attempt in self._stop_all():
+            self.attempts.start(attempt.family, attempt.candidate)
+        self.drift = asyncio.ensure_future(self._drift())
+
+    async def _salvage(self, has_failed: bool) -> None:
+        if has_failed and self._can_stack():
+            with suppress(InputError, RunError):  # The first failure is the one to report.
+                await self._file("A failure left out", self.setup.design.hurried(0))
+        if folder := self.concluder.progress.submitted:
+            self.concluder.progress.note(f"The latest stack is in {folder}.")
+
+    def _last_design(self) -> StackDesign:
+        """With its searches cut short, if they may not all fit into the time left."""
+        design, trial = self.setup.design, SAFETY * self._finishing_seconds()
+        spare = self.seconds - EXIT_SECONDS - self._spent() - trial
+        if spare > trial * sum(map(most_trials, design.searches)):
+            return design
+        # A search looks at the clock only between its batches.
+        return design.hurried(spare - BATCH * len(design.searches) * self.trial_seconds)
+
+    async def _file(self, excuse: str, design: StackDesign) -> dict[str, Any]:
         standing, models, cut = self._standing(), list[Developed](), list[str]()
         for family in standing.values():
             models += (entrants := family.entrants())
@@ -106,15 +137,19 @@ class _Race:
         missed = [name for name in self.families if name not in standing]
         named = {excuse: missed, "Time limited the trees of": cut}
         remarks = [f"{lead}: {', '.join(names)}." for lead, names in named.items() if names]
-        return await self.concluder.conclude(models, remarks)
+        return await self.concluder.conclude(models, design, remarks)
 
     def _spent(self) -> float:
         return time.monotonic() - self.began
 
-    def _left(self) -> float:
+    def _finishing_seconds(self) -> float:
         count = sum(len(family.members) for family in self.families.values())
-        finishing = self.filing_seconds + self.seconds_per_model * count
-        return self.seconds - EXIT_SECONDS - SAFETY * finishing - self._spent()
+        return self.filing_seconds + self.seconds_per_model * count
+
+    def _left(self) -> float:
+        """For the base models."""
+        own = self.seconds * (1 - UPPER_SEARCH_SHARE * bool(self.setup.design.searches))
+        return own - EXIT_SECONDS - SAFETY * self._finishing_seconds() - self._spent()
 
     def _others_wait(self) -> bool:
         return sum(not (each.members or each.closed) for each in self.families.values()) > 1
@@ -144,12 +179,12 @@ class _Race:
             first = base.settled() if base and not family.started else None
             if not family.started and (base is None or first):
                 family.origin, family.started = replace(family.origin, base=first), True
-                return self._start(family, family.origin)
-        busy = {attempt.family.origin.name for attempt in self.running.values()}
-        ready = [f for n, f in self.families.items() if f.started and not (n in busy or f.closed)]
-        for family in sorted(ready, key=lambda family: -family.claim(self.weights)):
-            if candidate := family.next(self.weights):
-                return self._start(family, candidate)
+                self.attempts.start(family, family.origin)
+                return True
+        for family in self._deserving():
+            if not self._holds_up_another(family) and (candidate := family.next(self.weights)):
+                self.attempts.start(family, candidate)
+                return True
             if family.error and not family.members:
                 raise family.error
             if not family.open_ended:
@@ -157,51 +192,68 @@ class _Race:
                 return self._start_another()  # Another may have waited to boost from it.
         return False
 
-    def _start(self, family: Family, candidate: Candidate) -> bool:
-        async def develop(place: int) -> Developed:
-            turn.set(place)
-            await self.setup.trial.catch_up(candidate)
-            # One more seed replaces a member, and must not cost it any trees.
-            is_new = candidate.name not in family.members
-            paced = await self.pacer.paced(candidate) if is_new else candidate
-            return await self.developer.develop(paced, in_full=True)
+    def _deserving(self) -> list[Family]:
+        """Idle families by their claim, but for those that would hold up a far greater one."""
+        busy = {attempt.family.origin.name for attempt in self.attempts.running.values()}
+        claims = {name: family.claim(self.weights) for name, family in self.families.items()}
+        fills_cores = len(busy) * len(self.setup.plan.folds) >= self.dispatcher.workers.cores
+        least = max(claims[name] for name in busy) / FAR_GREATER if fills_cores else 0
+        names = [name for name in claims if name not in busy and claims[name] >= least]
+        ranked = (self.families[name] for name in sorted(names, key=lambda name: -claims[name]))
+        return [family for family in ranked if family.started and not family.closed]
 
-        self.turns += 1
-        self.concluder.progress.expect(candidate.name, len(self.setup.plan.folds))
-        attempt = _Attempt(family, candidate, len(self.dispatcher.tally.computed))
-        self.running[asyncio.ensure_future(develop(self.turns))] = attempt
-        return True
+    def _holds_up_another(self, base: Family) -> bool:
+        waiting = (each.origin.entry for each in self.families.values() if not each.started)
+        is_awaited = any(entry.boost_from == base.origin.name for entry in waiting)
+        return is_awaited and bool(base.members) and self._spent() > AWAITED_SHARE * self.seconds
 
-    def _end(self, task: asyncio.Future[Developed]) -> _Attempt:
-        attempt = self.running.pop(task)
-        self.concluder.progress.finished(attempt.candidate.name)
-        return attempt
+    def _collect(self, done: set[Work]) -> None:
+        crashes = {
+            work: error for work in done if isinstance(error := work.exception(), WorkerCrash)
+        }
+        # Those that succeeded go first, so that a failure does not lose them.
+        for work in sorted(done - set(crashes), key=lambda work: work.exception() is not None):
+            self._take(work)
+        if crashes:
+            self._survive(list(crashes.values()))
 
-    def _collect(self, task: asyncio.Future[Developed]) -> None:
-        attempt = self._end(task)
+    def _take(self, work: Work) -> None:
+        attempt = self.attempts.end(work)
         try:
-            attempt.family.take(task.result())
+            attempt.family.take(work.result())
         except (InputError, PluginError) as error:
             if not (attempt.family.members or attempt.family.origin.entry.search):
                 raise
+            self._note_failure(attempt.family, error)
             attempt.family.error = error
-            self.concluder.progress.note(
-                f'A variant of "{attempt.family.origin.name}" failed: {error}'
-            )
             attempt.family.take(None)
+
+    def _survive(self, crashes: list[WorkerCrash]) -> None:
+        """A variant may need more memory than the model that the recipe asks for."""
+        suspects = set().union(*(crash.families for crash in crashes))
+        running = self.attempts.running.items()
+        variants = [
+            work for work, each in running if each.family.members and each.is_among(suspects)
+        ]
+        if not variants:
+            raise crashes[0]
+        for family in (self.attempts.end(work).family for work in variants):
+            family.closed = True
+            self._note_failure(family, crashes[0])
+        self._restart()
+
+    def _note_failure(self, family: Family, error: Exception) -> None:
+        self.concluder.progress.note(f'A variant of "{family.origin.name}" failed: {error}')
 
     def _abandon_the_hopeless(self) -> None:
         """The first model goes on regardless: its fits are a start for the next run."""
-        store, folds = self.dispatcher.store, len(self.setup.plan.folds)
-        for task, attempt in list(self.running.items()) if self.filed_at else ():
-            since = self.dispatcher.tally.computed[attempt.earlier_fits :]
-            seconds = [
-                store.load(fit.key).seconds for fit in since if fit.name == attempt.candidate.name
-            ]
-            rounds = (folds - len(seconds)) // self.dispatcher.workers.at_once - 1
-            if seconds and rounds * min(seconds) > self._left():
-                task.cancel()
-                self._end(task).family.closed = True
+        attempts, blocks_cores = self.attempts, False
+        for work, attempt in list(attempts.running.items()) if self.filed_at else ():
+            if not work.done() and attempts.least_seconds(attempt) > self._left():
+                blocks_cores |= attempts.age(attempt) > RESTART_SECONDS
+                attempts.end(work).family.closed = True
+        if blocks_cores and self._left() > RESTART_SECONDS:
+            self._restart()
 
     async def _take_stock(self) -> None:
         if not self._can_stack():
@@ -211,9 +263,10 @@ class _Race:
             self._weigh(self._models())
         if not self.filed_at or RENEWAL * self.filed_at < spent < self._left():
             turn.set(0)
-            before = self._spent()
-            await self._file("This stack was made early, without")
-            self.filed_at = self._spent()
+            before, stages = self._spent(), self.concluder.watch.stages
+            stacked = stages.get("stacking", 0)
+            await self._file("This stack was made early, without", self.setup.design.hurried(0))
+            self.filed_at, self.trial_seconds = self._spent(), stages["stacking"] - stacked
             self.filing_seconds = max(0, self.filed_at - before - self.seconds_per_model * count)
 
     def _weigh(self, models: list[Developed]) -> None:

@@ -20,7 +20,7 @@ from foldstack.running.keeping import Predictor, forget_models, keep_models
 from foldstack.running.progress import Progress
 from foldstack.running.setup import Setup
 from foldstack.running.voters import Voters
-from foldstack.stacking.fitting import fit_stack
+from foldstack.stacking.fitting import StackDesign, fit_stack
 from foldstack.tables.frames import take
 from foldstack.workers.waiting import all_of
 
@@ -46,7 +46,7 @@ class Concluder:
     drift: dict[str, Any] | None = None
 
     async def conclude(
-        self, models: Sequence[Developed], remarks: Sequence[str] = ()
+        self, models: Sequence[Developed], design: StackDesign, remarks: Sequence[str] = ()
     ) -> dict[str, Any]:
         """Returns the results."""
         setup, dispatcher, store = self.setup, self.dispatcher, self.dispatcher.store
@@ -63,7 +63,7 @@ class Concluder:
             await all_of(dispatcher.keep_model(fit) for fit in voters.fits())
         contenders = {each.candidate.name: each.contender for each in models}
         self.watch.lap("base models")
-        stacking = await fit_stack(setup.design, contenders, features, problem, store)
+        stacking = await fit_stack(design, contenders, features, problem, store)
         self.watch.lap("stacking")
 
         warnings = [text for each in models for text in each.warnings]

@@ -6,6 +6,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+SO_FAR = "so-far-"
+"""Starts the name of the folder for early stacks, beside an earlier run's submission."""
+
 
 class Progress:
     """Says nothing."""
@@ -101,8 +104,8 @@ def for_stderr() -> Progress:
     return Bars() if sys.stderr.isatty() else Lines()
 
 
-def too_short(seconds: float) -> str:
+def too_short(seconds: float, needed: str = "one model") -> str:
     return (
-        f"A budget of {seconds:g} s is too short to finish one model. Raise --time. "
+        f"A budget of {seconds:g} s is too short to finish {needed}. Raise --time. "
         "The fits that finished are kept, and the next run goes on from them."
     )

@@ -51,7 +51,7 @@ def run_recipe(source: RecipeSource, options: Options) -> Finished:
         developer = Developer(setup, dispatcher, progress, TRAINING_ROWS_SCORED)
         both: list[Any] = [developer.every_model(), measure_drift(setup, dispatcher.workers)]
         models, concluder.drift = await all_of(both)
-        return Finished(filing.folder, await concluder.conclude(models))
+        return Finished(filing.folder, await concluder.conclude(models, setup.design))
 
     check_writable(filing.folder, "--out")
     return _with_setup(source, options, filing.store, work)

@@ -20,6 +20,8 @@ from foldstack.stacking.fitting import numbered
 
 MOST_VARIANTS = 12
 MOST_SEEDS = 8
+# A second seed lowers the squared error by about the square of the change that it makes.
+LEAST_SEED_GAIN = 1e-4
 # A model with no weight in the blend still gets a little time, in case a variant does better.
 LEAST_SHARE = 0.02
 # Each member makes the blend slower to fit, however cheap it is itself.
@@ -80,7 +82,11 @@ class Family:
         if developed is None:
             self._seeds_matter &= self._point is not None
             return
-        predictions = developed.contender.final
+        predictions, before = developed.contender.final, self.members.get(developed.candidate.name)
+        if before and before.candidate.entry.seeds == self.origin.entry.seeds:
+            errors = self.setup.problem.target.matrix - predictions
+            change = np.nanmean((predictions - before.contender.final) ** 2)
+            self._seeds_matter &= bool(change > LEAST_SEED_GAIN * np.nanmean(errors**2))
         earlier = (each.contender.final for each in self.members.values())
         if not any(np.allclose(predictions, each, 1e-9, 0, equal_nan=True) for each in earlier):
             self.members[developed.candidate.name] = developed

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from foldstack.api.component import Array, Component
 from foldstack.api.stack import PostProcessor
 from foldstack.errors import InputError, at
-from foldstack.recipe.schema import Combiner
+from foldstack.recipe.schema import Combiner, Search
 from foldstack.scoring.judge import predicted_rows
 from foldstack.scoring.problem import Problem
 from foldstack.search.points import space_of
+from foldstack.search.trials import most_trials
 from foldstack.stacking.contenders import Contender
 from foldstack.stacking.levels import Level, cross_adjust, fit_adjustment
 from foldstack.stacking.stack import STACK, Adjustment, FittedStack, Stacked
@@ -42,6 +43,28 @@ class StackDesign:
             *self.layers,
             *([] if inputs == 1 and self.meta_is_default else [{STACK: self.meta}]),
         ]
+
+    @property
+    def searches(self) -> list[Search]:
+        return [each.search for each in self.combiners() if each.search]
+
+    def hurried(self, seconds: float) -> Self:
+        """With searches that share so much time. With none, they only fill the next level."""
+
+        def limited(combiner: Combiner) -> Combiner:
+            if not (search := combiner.search):
+                return combiner
+            if seconds > 0:
+                own = min(search.seconds or seconds, seconds / len(self.searches))
+                search = search.model_copy(update={"trials": most_trials(search), "seconds": own})
+            else:
+                search = (
+                    search.model_copy(update={"trials": search.keep}) if search.keep > 1 else None
+                )
+            return combiner.model_copy(update={"search": search})
+
+        layers = [{name: limited(each) for name, each in own.items()} for own in self.layers]
+        return replace(self, layers=layers, meta=limited(self.meta))
 
     def combiners(self) -> list[Combiner]:
         return [*(each for layer in self.layers for each in layer.values()), self.meta]

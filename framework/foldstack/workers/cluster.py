@@ -53,6 +53,9 @@ class ClusterWorkers(Workers):
     def interrupt(self) -> None:
         pass
 
+    def seconds_running(self, family: str) -> float:
+        return 0  # A task that has been handed over may still wait in a queue.
+
     def warm_up(self) -> None:
         ours = _environment(self.libraries)
         try:

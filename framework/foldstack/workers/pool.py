@@ -43,6 +43,7 @@ class Workers:
         """How many tasks really run side by side. A cluster is handed more, to queue."""
         self.libraries: list[str] = []
         self._seconds: dict[str, float] = {}
+        self._running: dict[object, tuple[Task, float]] = {}
         self.reset()
 
     def reset(self) -> None:
@@ -62,11 +63,19 @@ class Workers:
 
     async def run(self, task: Task) -> Any:
         async with self._gpu if task.needs_gpu else nullcontext(), self._cores_for(task) as threads:
-            began = time.monotonic()
-            result = await self._execute(task.as_it_starts(), threads)
+            self._running[ticket := object()] = task, (began := time.monotonic())
+            try:
+                result = await self._execute(task.as_it_starts(), threads)
+            finally:
+                del self._running[ticket]
             if task.family:
                 self._seconds[task.family] = time.monotonic() - began
             return result
+
+    def seconds_running(self, family: str) -> float:
+        """Of the family's oldest task that has a core."""
+        starts = [began for task, began in self._running.values() if task.family == family]
+        return time.monotonic() - min(starts) if starts else 0
 
     async def _execute(self, task: Task, threads: int) -> Any:
         with one_thread(self.libraries):

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from foldstack.errors import RunError
+from foldstack.errors import WorkerCrash
 from foldstack.store.entries import Store
 from foldstack.workers.pool import Workers, perform, preload
 from foldstack.workers.task import Task
@@ -28,7 +28,6 @@ class ProcessWorkers(Workers):
     def __init__(self, store: Store, cores: int) -> None:
         super().__init__(store, cores)
         self._pool: Any = None
-        self._running: list[Task] = []
 
     def warm_up(self) -> None:
         if self._pool is None:
@@ -52,7 +51,6 @@ class ProcessWorkers(Workers):
         from loky import BrokenProcessPool
 
         self.warm_up()
-        self._running.append(task)
         try:
             future = self._pool.submit(
                 _perform, task, self.store.root, self.store.fallback, threads
@@ -60,13 +58,14 @@ class ProcessWorkers(Workers):
             # Never cancelled: loky fails when it is shut down with a cancelled future in its queue.
             return await outlasting(asyncio.wrap_future(future))
         except BrokenProcessPool as error:
-            labels = "; ".join(dict.fromkeys(each.label for each in self._running))
-            raise RunError(
+            tasks = [each for each, _ in self._running.values()]
+            labels = "; ".join(dict.fromkeys(each.label for each in tasks))
+            crash = WorkerCrash(
                 f"A worker crashed or ran out of memory while these ran: {labels}. Finished fits "
                 f"are kept. If memory was short, lower --jobs. ({' '.join(str(error).split())})"
-            ) from None
-        finally:
-            self._running = [each for each in self._running if each is not task]
+            )
+            crash.families = {each.family for each in tasks}
+            raise crash from None
 
 
 def _start(parent: int, libraries: list[str]) -> None:
