@@ -245,9 +245,21 @@ def test_a_part_of_the_target_stays_a_feature_beside_one_that_is_blank_in_the_te
 
 
 @pytest.mark.parametrize("submission", [None, {"columns": {"early": {"day": 20.5}}}])
-def test_repeated_or_supposed_test_rows_are_in_no_training_rows_past(submission):
+@pytest.mark.parametrize(
+    "later", [[], [{"use": "count", "columns": "day", "keep": True, "include_test": True}]]
+)
+def test_repeated_or_supposed_test_rows_are_in_no_training_rows_past(submission, later):
     rows = pd.DataFrame({"day": np.arange(80), "y": np.arange(80) % 7})
-    steps = [{"use": "lag", "columns": "day", "time": "day", "lags": 2}]
+    steps = [{"use": "lag", "columns": "day", "time": "day", "lags": 2}, *later]
     values = plain(data={"test": "test.csv"}, features=steps, submission=submission)
     for fit in spied(values, {"train.csv": rows[:60], "test.csv": rows[["day"]]})[0]:
         assert set((fit.train.day - fit.train.day_lag_2).dropna()) == {2}
+
+
+@pytest.mark.parametrize("holdout", [None, 0.2])
+@pytest.mark.parametrize("before", [[], [{"use": "target_mean", "columns": "day", "keep": True}]])
+def test_earlier_rows_of_one_time_count_in_file_order_in_every_fold(before, holdout):
+    rows = pd.DataFrame({"day": np.arange(80) // 2, "x": np.arange(80), "y": np.arange(80) % 7})
+    steps = [*before, {"use": "lag", "columns": "x", "time": "day"}]
+    for fit in spied(plain(features=steps, holdout=holdout), {"train.csv": rows})[0]:
+        assert set((2 * fit.train.day - fit.train.x_lag_1).dropna()) == {1}

@@ -153,3 +153,19 @@ def test_lookalike_levels_stay_apart_and_are_reported(source):
     assert values(test.frame["x"]) == ["male"]
     assert not train.notes
     assert '"male" and "Male"' in test.notes[0]
+
+
+@pytest.mark.parametrize("date_format", ["%d-%b-%Y", "%Y%m%d"])
+def test_a_date_format_without_an_order_leaves_other_columns_to_prove_theirs(read, date_format):
+    days = read("a,b\n1,01/03/2016\n2,13/03/2016\n", date_format=date_format).frame["b"]
+    assert days.dt.month.tolist() == [3, 3]
+
+
+def test_only_a_year_of_two_digits_gets_a_century(read):
+    days = read("a,b\n1,0001-01-01T00:00:00Z\n2,31/01/16\n").frame["b"]
+    assert days.dt.year.tolist() == [1, 2016]
+
+
+@pytest.mark.parametrize("header", ["id,0", "ImageId,1", "row_id,2019"])
+def test_a_header_that_names_an_id_may_name_its_other_column_by_a_number(read, header):
+    assert list(read(f"{header}\nab,0.5\ncd,0.5\n").frame) == header.split(",")

@@ -44,6 +44,8 @@ class Rules:
     by_name_only: tuple[str, ...]
     withheld: Mapping[str, str]
     outcomes: Mapping[str, Kind]
+    supposes_tests: bool = False
+    """The values that `submission.columns` sets are suppositions, and so in no row's past."""
 
 
 @dataclass
@@ -63,6 +65,8 @@ class Fitting:
     """Which of the original training rows are left, if a step has used some up."""
     tests: list[pd.DataFrame] = field(default_factory=list)
     """The test rows, for both kinds of step."""
+    file_order: Array | None = None
+    """Where the original training rows, then `predicted` and then `history`, stand in the file."""
     notes: list[str] = field(default_factory=list)
     _from_target: set[str] = field(default_factory=set)
 
@@ -130,14 +134,20 @@ class Fitting:
         return step
 
     def _fit_beside(self, step: Step, rows: pd.DataFrame, tests: list[pd.DataFrame]) -> object:
-        if step.looks_back:
-            beside = [*self.predicted, *self.history, *tests]
-        else:
+        def joined(first: pd.DataFrame, others: list[pd.DataFrame]) -> pd.DataFrame:
+            return stacked([first, *(each[list(rows)] for each in others)])
+
+        if not step.looks_back:
             beside = [*self.predicted, *tests] if step.sees_test() else []
-        every = stacked([rows, *(each[list(rows)] for each in beside)])
-        if step.looks_back and tests:
-            every = _without_repeats(every, len(every) - sum(map(len, tests)))
-        return step.fit(every, self.seed)
+            return step.fit(joined(rows, beside), self.seed)
+        past = joined(rows, [*self.predicted, *self.history])
+        if (places := self.file_order) is not None:
+            first_other = len(places) - len(past) + len(rows)
+            own = places[:first_other] if self.kept is None else places[self.kept]
+            past = take(past, np.argsort(np.r_[own, places[first_other:]]))
+        if tests and (step.sees_test() or not self.rules.supposes_tests):
+            past = _without_repeats(joined(past, tests), len(past))
+        return step.fit(past, self.seed)
 
     def _learn(self, step: AnyStep, rows: pd.DataFrame) -> tuple[object, NewColumns]:
         if isinstance(step, Step):

@@ -128,8 +128,7 @@ class FeaturePlanner:
         )
 
     def _asks_for_test(self, steps: Steps) -> bool:
-        # The values that `submission.columns` sets are suppositions, and so in no row's past.
-        are_real = self.dataset.test is not None and "" in self.dataset.test.rows.scenarios
+        are_real = self.dataset.test is not None and not self.scope.rules.supposes_tests
         own = (each.step for each in steps if isinstance(each.step, Step))
         return any(step.sees_test() or (step.looks_back and are_real) for step in own)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from foldstack.api.columns import find_column, kind_of
+from foldstack.api.columns import Kind, find_column, kind_of
 from foldstack.api.splitter import Splitter
 from foldstack.errors import InputError, at, did_you_mean
 from foldstack.features.fitting import PlacedStep, Rules
@@ -56,7 +56,8 @@ def scope_of(recipe: Recipe, splitter: Splitter, dataset: Dataset) -> Scope:
     features = [name for name in frame if name not in withheld and name != id_name]
     id_name = None if id_name in withheld else id_name
     by_name_only = (id_name,) if id_name and kind_of(frame[id_name]) != "date" else ()
-    rules = Rules(by_name_only, withheld, {**dataset.kinds, target: "numeric"})
+    kinds: dict[str, Kind] = {**dataset.kinds, target: "numeric"}
+    rules = Rules(by_name_only, withheld, kinds, bool(recipe.submission.columns))
     return Scope(features, id_name, rules, notes)
 
 

@@ -74,7 +74,7 @@ class SharedFitting(Task):
             loaded = (chunk.load(store, shared=False) for chunk in self.test_chunks)
             fitting.tests = [stacked([rows[self.columns] for rows in loaded])]
         if len(sealed):
-            fitting.predicted = [take(frame, sealed)]
+            fitting.predicted, fitting.file_order = [take(frame, sealed)], np.r_[open_rows, sealed]
         store.save(steps_key := derived_key(self.key, "steps"), fitting.run(self.steps))
         result = stacked([fitting.train, *fitting.predicted])
         if len(sealed):
@@ -144,6 +144,7 @@ class FoldFeatures(Task):
             answers.scale.target(answers.target.take(train)),
             answers.structure.take(train),
             tests=[stacked(tests)] if tests else [],
+            file_order=np.r_[train, valid, sealed, others] if looks_back else None,
         )
         store.save(self.steps_key, fitting.run(self.steps))
         kept = np.arange(len(train)) if fitting.kept is None else fitting.kept

@@ -1,5 +1,6 @@
 """Dates and times, in the spellings that people and spreadsheets use."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -60,8 +61,9 @@ def read_dates(text: pa.Array, date_format: str | None) -> dict[str, Array]:
         stated = filled_in(stated, text, pattern)
     if not matches(text.filter(pa.array(np.isnat(stated))), ANY_ORDER).any():
         return {"": stated}
-    orders = [order_of(date_format)] if date_format else [DAY_FIRST, MONTH_FIRST]
-    if not date_format and may_start_with_year(text):
+    order = order_of(date_format or "")
+    orders = [order] if order else [DAY_FIRST, MONTH_FIRST]
+    if not order and may_start_with_year(text):
         orders.append(YEAR_FIRST)
     return {order: filled_in(stated, text, BY_ORDER[order]) for order in orders}
 
@@ -75,10 +77,10 @@ def with_serials(dates: Array, text: pa.Array) -> Array:
     return dates
 
 
-def order_of(date_format: str) -> str:
-    if date_format.startswith("%y"):
-        return YEAR_FIRST
-    return DAY_FIRST if date_format.find("%d") < date_format.find("%m") else MONTH_FIRST
+def order_of(date_format: str) -> str | None:
+    """`%d-%b-%Y` and `%Y%m%d` say nothing of what `01/03/2016` means."""
+    first_two = "".join(re.findall("%([dmyY])", date_format)[:2])
+    return {"dm": DAY_FIRST, "md": MONTH_FIRST, "ym": YEAR_FIRST}.get(first_two)
 
 
 def may_start_with_year(text: pa.Array) -> bool:
@@ -114,7 +116,8 @@ def assembled(found: pa.StructArray) -> Array:
     else:
         month = number("month")
     year, day, hour, minute, second = map(number, ("year", "day", "hour", "minute", "second"))
-    year = year + np.select([year < 69, year < 100], [2000, 1900], 0)  # as strptime does
+    is_short = pc.utf8_length(found.field("year")).to_numpy() == 2
+    year = year + is_short * np.where(year < 69, 2000, 1900)  # as strptime does
     hour = np.select([holds("half", "am"), holds("half", "pm")], [hour % 12, hour % 12 + 12], hour)
     offset = (60 * number("hours") + number("minutes")) * np.where(holds("sign", "-"), -1, 1)
 

@@ -8,6 +8,7 @@ from foldstack.reading.numbers import MISSING
 
 Row = list[str]
 NUMBER_OR_DATE = re.compile(r"[-+]?[.,]?\d[\d.,:/ T-]*([eE][-+]?\d+)?Z?")
+ID_NAME = re.compile(r"(?i:(\w+[_ ])?id)|\w*[a-z]I[dD]")
 
 
 def filled(row: Row) -> list[int]:
@@ -61,7 +62,7 @@ def is_data(header: Row, body: Sequence[Row]) -> bool:
     for position, name in enumerate(header):
         if name not in MISSING and not NUMBER_OR_DATE.fullmatch(name):
             values = values_at(position, body)
-            if holds_figures(values):
+            if holds_figures(values) or (ID_NAME.fullmatch(name) and name not in values):
                 return False
             recurring += name in values
     if recurring and 2 * recurring >= len(header):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from foldstack.api import Array, Kind
 from foldstack.errors import InputError
@@ -12,8 +13,10 @@ from foldstack.reading.column import PARSED, Column
 from foldstack.reading.numbers import compact, within_range
 from foldstack.reading.scan import Numbers, Words
 from foldstack.reading.source import StrayNote
+from foldstack.reading.spelling import matches
 
 NOUNS = {"numeric": "numbers", "date": "dates"}
+WHOLE_NUMBER = r"-?\d+(\.0+)?|(?i:true|false)"
 FEW_STRAYS = 0.1
 """Up to this share of text among numbers or dates looks like a slip, and is reported."""
 
@@ -26,6 +29,13 @@ class Settlement:
         self.namesakes: dict[str, list[Column]] = defaultdict(list)
         for column in columns:
             self.namesakes[column.name].append(column)
+        self.dependent: set[Column] = set()
+        """Columns that further files could give other values."""
+        self.gather_proofs(columns)
+        self.kinds = {name: stated.get(name) or self.common_kind(name) for name in self.namesakes}
+        self.gather_proofs([column for column in columns if self.kinds[column.name] != "text"])
+
+    def gather_proofs(self, columns: Sequence[Column]) -> None:
         self.proofs = {
             kind: {column: style for column in columns if (style := column.style(kind))}
             for kind in PARSED
@@ -34,7 +44,6 @@ class Settlement:
         for kind, proofs in self.proofs.items():
             for column, style in proofs.items():
                 self.proved_in[id(column.source), kind].add(style)
-        self.kinds = {name: stated.get(name) or self.common_kind(name) for name in self.namesakes}
 
     def common_kind(self, name: str) -> Kind:
         columns = self.namesakes[name]
@@ -76,7 +85,7 @@ class Settlement:
     def values(self, column: Column) -> Array | pd.Categorical:
         kind = self.kinds[column.name]
         if kind == "text":
-            return column.as_text()
+            return column.as_text(self.spellings_for(column))
         if isinstance(column.cells, Words):
             values = self.parsed(column, kind)
             if values.dtype.kind != "f":
@@ -90,6 +99,19 @@ class Settlement:
                 f"{'value' if beyond == 1 else 'values'} as missing."
             )
         return compact(values)
+
+    def spellings_for(self, column: Column) -> dict[str, str]:
+        """A file in which all are numbers may write `2.0` for the `2` beside another's `3+`."""
+        if column.kind != "numeric" or column.name in column.source.options.types:
+            return {}
+        self.dependent.add(column)
+        texts = (other.text for other in self.namesakes[column.name] if other.kind == "text")
+        known = {level for text in texts for level in whole_numbers(text)}
+        by_number = {as_whole_number(level): level for level in sorted(known, reverse=True)}
+        own = (level for level in whole_numbers(column.text) if level not in known)
+        return (
+            {level: by_number.get(as_whole_number(level), level) for level in own} if known else {}
+        )
 
     def parsed(self, column: Column, kind: Kind) -> Array:
         strays = column.strays(kind)
@@ -124,6 +146,8 @@ class Settlement:
             differs |= (other != first) & ~pd.isna(first)
         if not differs.any():
             return first
+        if kind == "date" or column.separator != "," or matches(column.text, ".*,.*").any():
+            self.dependent.add(column)
         if (style := self.proved_style(column, kind)) in readings:
             return readings[style]
         key = "decimal" if kind == "numeric" else "date_format"
@@ -137,9 +161,15 @@ class Settlement:
 
     def proved_style(self, column: Column, kind: Kind) -> str:
         """The style of the nearest columns that prove one and agree, or else ""."""
-        if len(own := self.proved_in[id(column.source), kind]) == 1:
-            return next(iter(own))
         proofs = self.proofs[kind]
+        # Where one file has both styles, each column has its own.
+        is_mixed = any(
+            len(self.proved_in[id(other.source), kind]) > 1
+            for other in self.namesakes[column.name]
+            if other in proofs
+        )
+        if len(own := self.proved_in[id(column.source), kind]) == 1 and not is_mixed:
+            return next(iter(own))
         if kind == "numeric":
             # Files with different separators come from different locales.
             proofs = {
@@ -152,6 +182,14 @@ class Settlement:
             has_commas = any("," in text for text in column.text.to_pylist())
             return "." if column.separator == "," or not has_commas else ""
         return ""
+
+
+def whole_numbers(levels: pa.Array) -> list[str]:
+    return list(levels.filter(pa.array(matches(levels, WHOLE_NUMBER))).to_pylist())
+
+
+def as_whole_number(level: str) -> str:
+    return {"true": "1", "false": "0"}.get(level.lower(), level.partition(".")[0])
 
 
 def where(column: Column) -> str:

@@ -102,6 +102,8 @@ class Table:
     frame: pd.DataFrame
     spelled: dict[str, pd.Series]
     notes: list[str]
+    stands_alone: bool = True
+    """False if it could have other values when read with further files."""
 
 
 @dataclass

@@ -95,4 +95,5 @@ def finished(draft: Draft, settlement: Settlement) -> Table:
     frame = pd.DataFrame({column.name: settlement.values(column) for column in columns}, copy=False)
     refuse_totals(draft.source, frame)
     notes = [note for column in columns for note in settlement.notes[column]]
-    return Table(draft.source.name, frame, draft.spelled, draft.cells.notes + notes)
+    alone = settlement.dependent.isdisjoint(columns)
+    return Table(draft.source.name, frame, draft.spelled, draft.cells.notes + notes, alone)

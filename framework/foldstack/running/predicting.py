@@ -97,13 +97,8 @@ def _read(
     kinds = {column: kind_of(values) for column, values in predictor.no_rows.items()}
     ids = [*filter(None, [id_name, form.layout.id_column])]
     spell = [*ids, *form.layout.further_keys]
-    try:
-        [table] = sources.read([name], spell, kinds)
-    except InputError:
-        # Alone, a few rows can leave open what the training files settle, such as day and month.
-        if not (training := [file for file in data.train if (sources.folder / file).is_file()]):
-            raise
-        table = sources.read([*training, name], spell, kinds)[-1]
+    training = [file for file in data.train if (sources.folder / file).is_file()]
+    table = sources.read_beside(name, training, spell, kinds)
     found = next(filter(None, (find_column(each, table.spelled) for each in ids)), None)
     frame = (
         table.frame.rename(columns={found: id_name})

@@ -65,7 +65,9 @@ class _Files:
             raise InputError(f'No table in {folder} has "train" in its name. Name it with --train.')
         try:
             train, *tests = sources.read([train_name, *filter(None, [test_name])])
-            sample = sources.read([sample_name])[0] if sample_name and test_name else None
+            sample = (
+                sources.read_beside(sample_name, [train_name]) if sample_name and tests else None
+            )
         except InputError as error:
             advice = "\nWith init, give the inner keys to --read, as in --read '{decimal: \",\"}'."
             raise InputError(f"{error}{advice * ('data.read' in str(error))}") from None

@@ -9,19 +9,11 @@ from foldstack.api.component import Array
 from foldstack.api.step import Step
 from foldstack.errors import InputError, Mistakes, at
 from foldstack.memory import release_freed_memory
-from foldstack.reading import Table
 from foldstack.recipe.schema import Recipe
 from foldstack.store.keys import key_of
 from foldstack.tables.chunks import RowsToPredict, chunk_rows
 from foldstack.tables.frames import require
-from foldstack.tables.sample import (
-    column_with_same_values,
-    further_keys,
-    order_of_sample,
-    sample_id_column,
-    with_joined_id,
-    without_index,
-)
+from foldstack.tables.given import GivenTables
 from foldstack.tables.sources import Sources
 from foldstack.tables.training import TrainingRows, assemble_training
 
@@ -115,59 +107,16 @@ def _file_keys(recipe: Recipe, sources: Sources) -> dict[tuple[str | int, ...], 
 
 
 def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
-    data, sample, sample_id = recipe.data, None, None
+    data = recipe.data
     if recipe.id and find_column(recipe.id, [recipe.target]):
         raise InputError("The target cannot be the id. Name the column that names rows.", ("id",))
-    if recipe.submission.sample:
-        sample, sample_id = _read_sample(recipe.submission.sample, recipe, sources)
-    training_files = [*data.train, *data.extra]
-    files = [*training_files, *filter(None, [data.test])]
-    spell = [recipe.target, *filter(None, [recipe.id, sample_id])]
-    tables = sources.read(files, spell)
-    notes = [note for table in tables for note in table.notes]
-
-    test, test_id, keys = None, None, [] if sample_id is None else [sample_id]
-    if data.test:
-        test = tables.pop()
-        test_id = _test_id(recipe, test, sample, sample_id, tables[0])
-        by_id, key_name = test, test_id
-        if sample_id == "" and not test_id:
-            # The reader skips an unnamed first column unless it is asked for.
-            [by_id] = sources.read([data.test], [0])
-            key_name = "" if "" in by_id.frame else None
-        if sample and sample_id is not None and key_name is None:
-            notes.append(
-                f'Warning: no column of {test.name} holds the ids "{sample_id}" of {sample.name}, '
-                "so their rows are taken to be in one order. If one should, name it with `id`."
-            )
-        if test_id and test_id not in test.spelled:
-            test = by_id = sources.read(files, [*spell, test_id])[-1]
-        if (
-            sample
-            and sample_id
-            and test_id
-            and (more := further_keys(sample, sample_id, test, recipe.target))
-        ):
-            keys += more
-            own = [test_id, *more.values()]
-            spelled = sources.read([sample.name], keys)[0].spelled
-            sample = with_joined_id(replace(sample, spelled=spelled), keys)
-            by_id = with_joined_id(sources.read(files, [*spell, *own])[-1], own)
-    elif sample:
-        if sample_id is None:
-            raise InputError("The sample has no ids to predict. Name the test file.", ("data",))
-        test_id = recipe.id or sample_id
-        test = replace(sample, frame=sample.frame[[sample_id]].set_axis([test_id], axis=1))
-    elif recipe.id:
-        with at("id"):
-            require(recipe.id, tables[0].frame, tables[0].name)
-
+    given = GivenTables.read(recipe, sources)
     # One of several keys, such as a store, names no row and is a feature like any other.
-    id_name = recipe.id or (test_id if len(keys) < 2 else None)
-    train, joiners = assemble_training(recipe, tables, id_name, sources)
+    id_name = recipe.id or (given.test_id if len(given.keys) < 2 else None)
+    train, joiners = assemble_training(recipe, given.training, id_name, sources)
     id_name = find_column(id_name, train.frame) if id_name else None
-    dataset = Dataset(key, train, None, id_name, [*notes, *train.notes])
-    if test is None:
+    dataset = Dataset(key, train, None, id_name, [*given.notes, *train.notes])
+    if (test := given.test) is None:
         return dataset
 
     settings = recipe.submission.columns
@@ -182,13 +131,8 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
         test.frame, test.name, data, joiners, settings, dataset.kinds, whole, sources.store
     )
     rows = _without_unknowns(rows, train)
-    if sample:
-        order = order_of_sample(sample, sample_id, by_id, key_name) if data.test else None
-        ids = None if sample_id is None else sample.spelled[sample_id]
-        found = TestRows(rows, ids, order, list(sample.frame), keys, test_id)
-    else:
-        ids, keys = (test.spelled[test_id], [test_id]) if test_id else (None, [])
-        found = TestRows(rows, ids, None, None, keys, test_id)
+    header = list(given.sample.frame) if given.sample else None
+    found = TestRows(rows, given.ids(), given.order, header, given.keys, given.test_id)
     return replace(dataset, test=found, notes=[*dataset.notes, *rows.notes])
 
 
@@ -198,25 +142,3 @@ def _without_unknowns(rows: RowsToPredict, train: TrainingRows) -> RowsToPredict
     expected = {name: train.frame[name].notna().mean() * rows.count for name in blank}
     unknown = {*rows.unjoined, *(name for name in expected if expected[name] >= BEYOND_CHANCE)}
     return replace(rows, columns=[name for name in rows.columns if name not in unknown])
-
-
-def _read_sample(name: str, recipe: Recipe, sources: Sources) -> tuple[Table, str | None]:
-    sample = without_index(sources.read([name], [0, *filter(None, [recipe.id])])[0])
-    sample_id = sample_id_column(sample, recipe.id, recipe.target)
-    if sample_id is not None and sample_id not in sample.spelled:
-        sample = replace(sample, spelled=sources.read([name], [sample_id])[0].spelled)
-    return sample, sample_id
-
-
-def _test_id(
-    recipe: Recipe, test: Table, sample: Table | None, sample_id: str | None, train: Table
-) -> str | None:
-    if recipe.id and not any(find_column(recipe.id, t.frame) for t in (train, sample or train)):
-        with at("id"):
-            return require(recipe.id, test.frame, test.name)
-    for name in filter(None, [recipe.id, sample_id]):
-        if found := find_column(name, test.frame):
-            return found
-    if sample is None or sample_id is None:
-        return None
-    return column_with_same_values(test, sample.frame[sample_id])

@@ -38,6 +38,8 @@ def class_codes(
             ("task",),
         )
     codes = positions(levels, column)
+    if spelled is not None and task != "regression" and kind_of(column) == "numeric":
+        _refuse_merged(column, spelled)
     first_rows = np.unique(codes, return_index=True)[1]
     spellings = as_text(column.iloc[first_rows]) if spelled is None else spelled.iloc[first_rows]
     classes = tuple(str(label).strip() for label in spellings)
@@ -49,6 +51,19 @@ def class_codes(
         hint = did_you_mean(str(positive), classes)
         raise InputError(f'"{column.name}" has no class "{positive}".{hint}', ("positive",))
     return (codes, classes) if chosen == 1 else (1 - codes, classes[::-1])
+
+
+def _refuse_merged(column: pd.Series, spelled: pd.Series) -> None:
+    """`1.1` and `1.10` may be two classes, though `1` and `1.0` are one."""
+    seen: dict[float, str] = {}
+    for row, written in spelled.drop_duplicates().items():
+        label = written.strip().replace(",", ".")
+        if (other := seen.setdefault(value := column.iloc[row], label)) != label and value % 1:
+            raise InputError(
+                f'"{column.name}" has "{other}" and "{label}". Spell them alike if they are one '
+                "class, or else give the column the type text under data.read.",
+                ("target",),
+            )
 
 
 def find_label(label: str, classes: tuple[str, ...]) -> int | None:

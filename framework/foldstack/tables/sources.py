@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -60,6 +60,21 @@ class Sources:
         tables = self.store.cached(key, lambda: read_tables(sources, spell, like))
         self.notes += [note for table in tables for note in table.notes]
         return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
+
+    def read_beside(
+        self,
+        name: str,
+        others: Sequence[str],
+        spell: Collection[str | int] = (),
+        like: Mapping[str, Kind] | None = None,
+    ) -> Table:
+        """The others are read only if it leaves open what they may settle, as day and month."""
+        others = [other for other in others if other != name]
+        with suppress(InputError) if others else nullcontext():
+            [table] = self.read([name], spell, like)
+            if table.stands_alone or not others:
+                return table
+        return self.read([*others, name], spell, like)[-1]
 
 
 def _require_file(path: Path) -> None:
