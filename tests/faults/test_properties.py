@@ -128,7 +128,7 @@ SPOILERS = [
     table_change("train.csv", lambda rows: rows.to_csv(index=False) + "1\n"),
     table_change("test.csv", lambda rows: rows[1:]),
     table_change("test.csv", lambda rows: rows.assign(id=rows["id"] + "9")),
-    table_change("sample.csv", lambda rows: rows.assign(more=0)),
+    table_change("sample.csv", lambda rows: rows[["id"]].assign(one=0, other=0)),
     table_change("sample.csv", lambda rows: ""),
     recipe_change(id="nothing"),
     recipe_change(positive="nothing"),

@@ -1,5 +1,6 @@
 """The rules of recipes, data and submissions that the other tests take for granted."""
 
+from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 import pytest
 
 from faults.cases import out_of_fold, quick, refusal, submitted, written
-from foldstack.recipe.source import RecipeSource
-from support import cli, competition, save
+from foldstack.api import InputError, Model
+from foldstack.recipe.source import RecipeSource, to_yaml
+from support import cli, competition, run, save
 
 PARCELS = """\
 task: regression
@@ -98,3 +100,37 @@ def test_a_submission_that_does_not_read_back_is_not_kept(monkeypatch):
     assert answer.status == 1
     assert "did not read back" in answer.err
     assert not list(Path().rglob("*submission*"))
+
+
+def test_a_name_that_looks_like_a_number_keeps_its_spelling():
+    tables = competition()
+    for name in ("train.csv", "test.csv"):
+        tables[name] = tables[name].rename(columns={"a": "1.1", "b": "1.10", "user": "007"})
+    text = to_yaml(quick()) + "features: [{use: drop, columns: [1.10]}, {use: drop, columns: 007}]"
+    submitted(tables, text + "\nholdout: 0.10\n")
+    tuned = RecipeSource.read(Path("out/tuned_recipe.yaml")).values
+    assert [step["columns"] for step in tuned["features"]] == [["1.10"], ["007"]]
+    assert tuned["holdout"] == 0.1
+
+
+class Side(StrEnum):
+    LOW, HIGH = "low", "high"
+
+
+class Edge(Model):
+    name = "edge"
+    side: Side = Side.LOW
+    seeds: int = 1
+
+    def fit(self, train, context):
+        return train.y.max() if self.side is Side.HIGH else train.y.min()
+
+    def predict(self, fitted, X):
+        return np.full(len(X), fitted)
+
+
+def test_a_plugins_field_may_be_an_enum_but_not_a_key_of_the_core():
+    done = run(quick(models={"m": {"use": "edge", "side": "high"}}), competition(), plugins=[Edge])
+    assert "side: high" in (done.folder / "tuned_recipe.yaml").read_text()
+    with pytest.raises(InputError, match="edge would never get it"):
+        run(quick(models={"m": {"use": "edge", "seeds": 2}}), competition(), plugins=[Edge])

@@ -142,6 +142,14 @@ def gives(function):
     return lambda self, state, rows: {"made": function(rows)}
 
 
+def with_classes(order):
+    return lambda self, fitted, X: fitted.predict_proba(X)[:, order]
+
+
+COUNTING = {
+    "fit": lambda self, rows, seed: len(rows),
+    "transform": lambda self, count, rows: {"share": rows.price / count},
+}
 FAULTS = [
     (Means, {"fit": remembers_latest}, "does not leak: A fold's features changed"),
     (Means, {"fit": remembers_first}, "does not leak: New targets changed nothing"),
@@ -160,6 +168,15 @@ FAULTS = [
     (First, {"predict": lambda self, state, given: given[0, :, 0]}, "shape"),
     (First, {"predict": lambda self, state, given: given[0] / given.max()}, "each row by itself"),
     (First, {"weights": lambda self, state: np.ones(7)}, "one finite weight"),
+    (Logistic, {"tasks": ("multiclass",), "predict": with_classes([1, 0, 2])}, "in order"),
+    (Logistic, {"tasks": ("multiclass",), "predict": with_classes([2, 1, 0])}, "in order"),
+    (Scaled, {"learns": "nothing", **COUNTING}, "as `learns` says"),
+    (
+        First,
+        {"rises_with_inputs": True, "predict": lambda self, _, p: 3 * p[0] - 2 * p[1]},
+        "falls",
+    ),
+    (Unchanged, {"check": lambda self: None}, "TypeError"),
     (Unchanged, {"decides": True}, "gives labels"),
     (Mae, {"greater_is_better": True}, "greater_is_better"),
     (Mae, {"squared_error": True}, "only on squared errors"),

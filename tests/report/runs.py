@@ -7,6 +7,7 @@ import numpy as np
 
 from foldstack.api import Probabilities, Target
 from foldstack.report import ReportData
+from foldstack.stacking.stack import Stacked
 
 METRICS = {"regression": "rmse", "binary": "auc", "multiclass": "log_loss"}
 MODELS = ("lightgbm", "catboost", "forest", "linear")
@@ -97,7 +98,12 @@ def made_up_run(task, rows=2000, models=MODELS, columns=COLUMNS, classes=None, f
         "drift": {"auc": 0.5123, "columns": shares},
     }
     target = Target(values.astype(float), task, tuple(classes))
-    return ReportData(f"A {task} run", results, target, out_of_fold, holdout_rows, holdout)
+    own, sealed = stacked(out_of_fold), stacked({"stack": holdout})
+    return ReportData(f"A {task} run", results, target, own, holdout_rows, sealed)
+
+
+def stacked(columns):
+    return Stacked(columns, columns["stack"])
 
 
 def figures(page):

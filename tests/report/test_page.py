@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
+import support
 from foldstack.report import render_report
-from report.runs import METRICS, figures, made_up_run
+from report.runs import METRICS, figures, made_up_run, stacked
 
 LIMIT = 5_000_000
 every_task = pytest.mark.parametrize("task", METRICS)
@@ -23,8 +24,8 @@ def test_class_figures_show_the_weighted_training_and_holdout_rows():
     training = np.setdiff1d(np.arange(len(weights)), run.holdout_rows)
     drawn = figures(render_report(run))
     for name, rows, shares in (
-        ("training", training, run.out_of_fold["stack"][training, 0]),
-        ("holdout", run.holdout_rows, run.holdout[:, 0]),
+        ("training", training, run.out_of_fold.columns["stack"][training, 0]),
+        ("holdout", run.holdout_rows, run.holdout.final[:, 0]),
     ):
         actual = run.target.values[rows]
         area = roc_auc_score(actual, shares, sample_weight=weights[rows])
@@ -38,14 +39,14 @@ def test_each_class_gets_its_own_curve():
     actual = run.target.values[run.holdout_rows]
     names = [trace["name"] for trace in figures(render_report(run))["ROC, holdout"]["data"][1:]]
     assert names == [
-        f"{name}, AUC {roc_auc_score(actual == code, run.holdout[:, code]):.4f}"
+        f"{name}, AUC {roc_auc_score(actual == code, run.holdout.final[:, code]):.4f}"
         for code, name in enumerate("abcd")
     ]
 
 
 def test_residuals_are_actual_minus_predicted():
     run = made_up_run("regression")
-    run = replace(run, holdout=run.target.values[run.holdout_rows, None] - 3)
+    run = replace(run, holdout=stacked({"stack": run.target.values[run.holdout_rows, None] - 3}))
     holdout = figures(render_report(run))["Residuals"]["data"][1]
     assert holdout["x"][np.argmax(holdout["y"])] == pytest.approx(3, abs=0.2)
 
@@ -53,7 +54,9 @@ def test_residuals_are_actual_minus_predicted():
 def test_errors_are_correlated_with_the_best_model_first():
     run = made_up_run("regression")
     best_first = ["linear", "forest", "catboost", "lightgbm"]
-    errors = np.array([run.out_of_fold[name][:, 0] - run.target.values for name in best_first])
+    errors = np.array(
+        [run.out_of_fold.columns[name][:, 0] - run.target.values for name in best_first]
+    )
     drawn = figures(render_report(run))["How alike the errors are"]
     assert drawn["layout"]["yaxis"]["ticktext"] == best_first
     expected = np.corrcoef(np.delete(errors, run.holdout_rows, axis=1))
@@ -75,9 +78,9 @@ def test_a_run_without_scores_or_optional_keys(task, unknown):
     models = {name: blank | {"use": "x", "level": 1, "params": {}} for name in ("forest", "linear")}
     results = run.results | blank | {"models": models, "interval": [unknown] * 2, "meta": None}
     del results["drift"], results["baselines"]
-    nothing = {name: array * np.nan for name, array in run.out_of_fold.items()}
+    nothing = {name: array * np.nan for name, array in run.out_of_fold.columns.items()}
     none_held = {"holdout": None, "holdout_rows": np.array([], dtype=int)}
-    page = render_report(replace(run, results=results, out_of_fold=nothing, **none_held))
+    page = render_report(replace(run, results=results, out_of_fold=stacked(nothing), **none_held))
     assert list(figures(page)) == ["Stages"]
     assert "95% interval" not in page
     assert ">nan<" not in page and ">None<" not in page
@@ -88,7 +91,7 @@ def test_a_run_without_scores_or_optional_keys(task, unknown):
 def test_a_constant_target_and_constant_predictions(task):
     run = made_up_run(task, rows=3)
     run = replace(run, target=replace(run.target, values=np.zeros(3)))
-    for array in run.out_of_fold.values():
+    for array in run.out_of_fold.columns.values():
         array[1:] = 0.25
     drawn = figures(render_report(run))
     assert drawn["How alike the errors are"]["data"][0]["z"][0][1] is None
@@ -119,3 +122,14 @@ def test_no_slow_library_is_imported():
     )
     imported = subprocess.check_output([sys.executable, "-c", program], cwd=Path(__file__).parent)
     assert not {"sklearn", "scipy", "matplotlib", "plotly"} & set(imported.decode().split())
+
+
+def test_after_a_threshold_the_matrix_has_the_labels_and_an_auc_the_probabilities():
+    cut = [{"use": "threshold", "value": 0.8}]
+    values = support.recipe("binary", metric="f1", also_report=["auc"], postprocess=cut)
+    tables = support.competition("binary")
+    done, actual = support.run(values, tables), tables["train.csv"]["y"] == "yes"
+    shares = done.oof["stack"]
+    assert done.results["also"]["auc"]["score"] == pytest.approx(roc_auc_score(actual, shares))
+    drawn = figures((done.folder / "report.html").read_text())["Confusion matrix, training"]
+    assert drawn["data"][0]["text"] == confusion_matrix(actual, shares > 0.8).tolist()

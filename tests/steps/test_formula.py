@@ -32,6 +32,10 @@ ROWS = table(
         ("`1ST_FLR` + Small", [101, -98, 5]),
         ("-x ** 2", [-1, None, -16]),
         ("x ** 0", [1, None, 1]),
+        ("clip(x, 0, None) + clip(x, None, 0)", [1, None, -4]),
+        ("clip(1 / (x - 1), 0, 10)", [None, None, 0]),
+        ("length(lower(fill(home, '')))", [4, 4, 0]),
+        ("'2020-10-15' == '2020-' + \"10-15\"", [1, 1, 1]),
         ("small // 3 + small % 3", [34, -32, 2]),
         ("1 / (x - 1)", [np.inf, None, -0.2]),
         ("9 ** 9 ** 9", [np.inf] * 3),
@@ -116,6 +120,11 @@ def test_values(text, expected):
         ("part(game, '', 0)", "text in quotes"),
         ("part(game, '_', x)", "whole number"),
         ("not city", "needs a condition"),
+        ("day - 2020-10-15", "Write '2020-10-15'"),
+        ("city in ['Oslo' 'Bern']", "two texts in a row"),
+        ("city == 'it''s'", "two texts in a row"),
+        ("x == 1 or 2", "joins a plain number"),
+        ("min(x, None)", "with None"),
     ],
 )
 def test_mistakes(text, message):
@@ -163,7 +172,7 @@ def test_step_chains_and_redefines():
     define = {"x": "x * 2", "flag": "x > 0", "y": "small if flag else 1 / (x + 8)", "z": "1 / y"}
     made = run("formula", ROWS, define=define)
     assert listed(made.x) == [2, None, -8]
-    assert listed(made.y) == [100, None, np.inf]
+    assert listed(made.y) == [100, None, None]
     assert listed(made.z) == [0.01, None, None]
     assert replaced("formula", ROWS, define=define) == ["x"]
     assert replaced("formula", ROWS, define=define, prefix="new_") == []

@@ -60,7 +60,8 @@ ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 
 def combine(left, sign, right):
     with np.errstate(all="ignore"):
-        return f"({left[0]} {sign} {right[0]})", ARITHMETIC[sign](left[1], right[1])
+        finite = (np.where(np.isinf(values), NAN, values) for _, values in (left, right))
+        return f"({left[0]} {sign} {right[0]})", ARITHMETIC[sign](*finite)
 
 
 @seeded

@@ -15,7 +15,6 @@ from foldstack.outputs.results import as_json, gather_results, plain
 from foldstack.scoring.problem import Problem
 from foldstack.stacking.combination import Batch
 from foldstack.stacking.fitting import Stacking
-from foldstack.stacking.stack import STACK
 from foldstack.store.entries import Store
 from foldstack.store.keys import key_of
 from foldstack.store.shelf import Shelf
@@ -72,9 +71,9 @@ class Filing:
         results["rows"]["test"] = test.form.rows if test else 0
         results["stages"] = {**facts.get("stages", {}), "writing": time.monotonic() - started}
         results = plain(results | {"seconds": time.monotonic() - self.began})
-        sealed = holdout.columns[STACK] if holdout else None
-        columns = stacking.out_of_fold.columns
-        report = ReportData(self.title, results, problem.target, columns, problem.holdout, sealed)
+        report = ReportData(
+            self.title, results, problem.target, stacking.out_of_fold, problem.holdout, holdout
+        )
         files[names.REPORT] = shelf.add_text(".html", render_report(report))
         files[names.RESULTS] = shelf.add_text(".json", as_json(results))
         publish(self.folder, files, shelf)

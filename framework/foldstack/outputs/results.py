@@ -41,12 +41,12 @@ def gather_results(
             }
     meta = models.pop(STACK, None)
     for name, facts in models.items():
-        facts |= _scores(problem, oof.columns[name], holdout.columns[name] if holdout else None)
+        facts |= _scores(problem, oof, holdout, name)
     scored = predicted_rows(oof.final)
     return {
         "format": FORMAT,
         "metric": problem.metric.name,
-        **_scores(problem, oof.final, holdout.final if holdout else None),
+        **_scores(problem, oof, holdout, STACK),
         "interval": stacking.interval,
         "baselines": _baselines(problem, {name: oof.columns[name] for name in base}, scored),
         "meta": meta,
@@ -78,15 +78,21 @@ def plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
-def _scores(problem: Problem, out_of_fold: Array, holdout: Array | None) -> dict[str, Any]:
+def _scores(problem: Problem, oof: Stacked, holdout: Stacked | None, name: str) -> dict[str, Any]:
     sealed = problem.target.take(problem.holdout)
+
+    def predicted(stacked: Stacked, metric: Metric) -> Array:
+        """An AUC on the side is of the scores from before they were turned into labels."""
+        is_submitted = metric is problem.metric or metric.submits != "numbers"
+        return stacked.final if name == STACK and is_submitted else stacked.columns[name]
 
     def under(metric: Metric) -> dict[str, float | None]:
         return {
-            "score": Judge(problem.target, metric).score(out_of_fold),
-            "holdout": None if holdout is None else Judge(sealed, metric).score(holdout),
+            "score": Judge(problem.target, metric).score(predicted(oof, metric)),
+            "holdout": Judge(sealed, metric).score(predicted(holdout, metric)) if holdout else None,
         }
 
+    out_of_fold = predicted(oof, problem.metric)
     return {
         **under(problem.metric),
         "folds": [problem.judge.score(out_of_fold, rows) for rows in problem.validated],

@@ -1,12 +1,15 @@
 """Field types that turn `use: NAME` and the keys beside it into a component."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from datetime import date
+from enum import Enum
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import PlainValidator, ValidationError, ValidationInfo
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from foldstack.api.component import Component, Settings
 from foldstack.api.metric import Metric, TargetTransform
@@ -66,9 +69,12 @@ def as_written(value: Any) -> Any:
         return {key: as_written(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_written(item) for item in value]
-    if isinstance(value, PurePath):
-        return str(value)
-    return value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Enum) or not isinstance(value, str | int | float | date | None):
+        with suppress(PydanticSerializationError):
+            return to_jsonable_python(value)
+    return value
 
 
 def changed[C: Component](component: C, key: str, value: Any) -> C:

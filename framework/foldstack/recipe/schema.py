@@ -70,7 +70,13 @@ class Entry(Settings):
         if info.context:
             info.context.offer(fields, options)
         learner = {key: value for key, value in fields.items() if key not in options}
-        return validate({LEARNER: learner} | {k: v for k, v in fields.items() if k in options})
+        entry = validate({LEARNER: learner} | {k: v for k, v in fields.items() if k in options})
+        if shared := set(entry.learner.recipe_keys()).intersection(options, fields):
+            raise ValueError(
+                f'The key "{min(shared)}" is foldstack\'s own, so {entry.learner.name} would never '
+                "get it. Rename that field of the plugin."
+            )
+        return entry
 
 
 class ModelEntry(Entry):

@@ -1,6 +1,7 @@
 """A recipe as written: its plain values, and the line that each came from."""
 
 import io
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -30,6 +31,8 @@ class RecipeSource:
     folder: Path = field(default_factory=Path)
     """Where its relative paths start."""
     lines: Mapping[Place, int] = field(default_factory=dict)
+    padded: Mapping[Place, str] = field(default_factory=dict)
+    """Numbers such as `1.10` and `007` as written, in case they are names."""
 
     @classmethod
     def find(cls, path: Path) -> Self:
@@ -75,7 +78,7 @@ class RecipeSource:
             raise InputError(f"{name}: {error}") from None
         except Exception as error:  # ruamel lets built-in errors of many kinds through.
             raise InputError(f"{name}: not valid YAML: {error}") from None
-        return cls(values, name, folder, lines)
+        return cls(values, name, folder, lines, dict(_padded(root, ())))
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -119,6 +122,16 @@ def _decode(raw: bytes, name: str) -> str:
     if best is None:
         raise InputError(f"{name} is not a text file. Save it as UTF-8.")
     return str(best)
+
+
+def _padded(node: Node, place: Place) -> Iterator[tuple[Place, str]]:
+    if isinstance(node, ScalarNode):
+        if not node.style and re.fullmatch(r"0\d+|\d+\.\d+0", node.value):
+            yield place, node.value
+        return
+    for position, item in enumerate(node.value):
+        key, inner = (item[0].value, item[1]) if isinstance(node, MappingNode) else (position, item)
+        yield from _padded(inner, (*place, key))
 
 
 def _note_lines(node: Node, place: Place, lines: dict[Place, int]) -> int:

@@ -1,8 +1,11 @@
 """From a recipe's plain values to a Recipe, finding as many mistakes as can be found at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,7 +14,7 @@ from pydantic_core import ErrorDetails
 from foldstack.api.columns import as_list
 from foldstack.api.component import ALL_TASKS, Component, Settings
 from foldstack.errors import InputError, InputErrors, Mistakes, Place, did_you_mean
-from foldstack.recipe.components import LEARNER, Reading
+from foldstack.recipe.components import LEARNER, Reading, as_written
 from foldstack.recipe.schema import Recipe
 from foldstack.recipe.source import RecipeSource
 from foldstack.registry import Registry
@@ -47,6 +50,8 @@ def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> V
         reading = Reading(registry)
         try:
             recipe = Recipe.model_validate(values, context=reading)
+            if source.padded and _respell_names(values, as_written(recipe), source.padded):
+                recipe = Recipe.model_validate(values, context=reading)
             return Validated(recipe, registry, mistakes, has_basics)
         except ValidationError as failure:
             errors = _placed(values, failure)
@@ -60,6 +65,17 @@ def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> V
         if len(errors) == MOST_MISTAKES or not all(_leave_out(values, part) for part in broken):
             break
     raise InputErrors(mistakes.found)
+
+
+def _respell_names(values: Any, understood: Any, padded: Mapping[Place, str]) -> bool:
+    """Where a number turned out to be text, puts in its spelling. Returns whether any did."""
+    found = False
+    for (*path, key), text in padded.items():
+        with suppress(LookupError, TypeError):
+            given, read = (reduce(getitem, path, each) for each in (values, understood))
+            if as_list(read[key]) == [str(given[key])] and float(text) == given[key]:
+                given[key], found = text, True
+    return found
 
 
 def validate_part[P: Settings](part: type[P], values: dict[str, Any], registry: Registry) -> P:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foldstack.api import Array, Target
+from foldstack.stacking.stack import Stacked
 
 Entry = Mapping[str, Any]
 """The results of one model, or those of the stack, which have the same keys for scores."""
@@ -22,12 +23,12 @@ class ReportData:
     """The content of results.json."""
     target: Target
     """All training rows."""
-    out_of_fold: Mapping[str, Array]
-    """`(rows, outputs)` for each model and the stack, NaN where a row has no prediction."""
+    out_of_fold: Stacked
+    """NaN where a row has no prediction."""
     holdout_rows: Array
     """Positions in `target`."""
-    holdout: Array | None
-    """The stack's predictions for `holdout_rows`."""
+    holdout: Stacked | None
+    """The predictions for `holdout_rows`."""
 
     @property
     def models(self) -> list[tuple[str, Entry]]:

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from foldstack.api.component import Component
 from foldstack.api.space import Space
 from foldstack.recipe.components import Reading, as_written, build
+from foldstack.recipe.source import RecipeSource, to_yaml
 from foldstack.registry import Registry
 from foldstack.testing.examples import Example, example_rows, examples_for
 from foldstack.testing.models import check_model
@@ -41,7 +42,8 @@ def check_component(component: Component, rows: pd.DataFrame | None = None) -> N
     label = type(component).__name__
     with promise(f"{label} can be used in a recipe"):
         reading = Reading(Registry([type(component)]))
-        require(build(as_written(component), reading, component.kind) == component)
+        written = RecipeSource.parse(to_yaml(as_written(component))).values
+        require(build(written, reading, component.kind) == component)
         require(len(component.tasks) > 0, "`tasks` is empty.")
         TypeAdapter(Space).validate_python(dict(getattr(component, "space", {})))
     for task in component.tasks:

@@ -56,6 +56,11 @@ class Example:
     def weighted(self) -> Self:
         return replace(self, target=replace(self.target, weights=np.arange(len(self)) % 3 + 1.0))
 
+    def with_labels(self) -> Self:
+        """Under a metric of labels, a regression target's values are its classes."""
+        labels = self.target.classes or tuple(map(str, np.unique(self.target.values)))
+        return replace(self, target=replace(self.target, classes=labels))
+
     def with_other_answers(self, positions: Array | list[int] | slice = slice(None)) -> Self:
         """These rows get another target, and other outcomes."""
         target, changed = self.target, np.zeros(len(self), dtype=bool)

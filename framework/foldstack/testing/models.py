@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from foldstack.testing.examples import SEED, Example
 from foldstack.testing.promises import alike, check_fit_and_apply, promise, require
 
 FEW_TREES, MORE_TREES = 2, 5
+# A difference in correlation.
+CLEARLY = 0.35
 
 
 def check_model(model: Model, train: Example, test: Example) -> None:
@@ -26,10 +29,7 @@ def check_model(model: Model, train: Example, test: Example) -> None:
     trained = fit(train)
     predicted = _predict(trained, test)
     with promise("gives the classes in order"):
-        truth = test.target.matrix
-        agreement = ((predicted - predicted.mean(axis=0)) * (truth - truth.mean(axis=0))).sum()
-        scale = np.sqrt(predicted.var(axis=0).sum() * truth.var(axis=0).sum()) * len(test)
-        require(agreement >= -0.4 * scale, "Its predictions run against the target.")
+        _check_order(predicted, test.target.matrix)
     with promise("has an importance of 0 or more for each column of X, or None"):
         require(all(share >= 0 for share in trained.importance().values()))
     with promise("takes row weights, or raises InputError"), suppress(InputError):
@@ -53,6 +53,17 @@ def check_model(model: Model, train: Example, test: Example) -> None:
             lesson = Lesson(train.rows, train.target, train.predictions[0])
             onward = Trained.learn(model.with_trees(1), Scale(), _context(train), lesson, None)
             onward.predict(test.rows, [None], test.predictions[0])
+
+
+def _check_order(predicted: Array, truth: Array) -> None:
+    """A model that has learned nothing passes, as no other order is clearly better."""
+    predicted, truth = predicted - predicted.mean(axis=0), truth - truth.mean(axis=0)
+    size = np.sqrt((predicted**2).sum() * (truth**2).sum())
+    given, *others = (
+        (predicted[:, own] * truth).sum() for own in permutations(range(truth.shape[1]))
+    )
+    require(given >= -CLEARLY * size, "Its predictions run against the target.")
+    require(given >= max(others, default=given) - CLEARLY * size, "Another order fits far better.")
 
 
 def _context(train: Example) -> FitContext:

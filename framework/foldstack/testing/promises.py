@@ -57,6 +57,7 @@ def lent(example: Example) -> Iterator[Example]:
     copy = deepcopy(example)
     yield copy
     kept = alike(copy.rows, example.rows) and alike(copy.target.values, example.target.values)
+    kept &= example.target.weights is None or alike(copy.target.weights, example.target.weights)
     require(
         kept and np.array_equal(copy.predictions, example.predictions),
         "It changed what it was given, which other components share. Work on a copy.",

@@ -12,9 +12,7 @@ from foldstack.testing.promises import alike, lent, promise, require
 
 
 def check_metric(metric: Metric, train: Example, test: Example) -> None:
-    if train.target.task == "regression" and metric.submits != "numbers":
-        labels = tuple(map(str, np.unique(train.target.values)))
-        train = replace(train, target=replace(train.target, classes=labels))
+    train = train if metric.submits == "numbers" else train.with_labels()
     target, predicted = train.target, train.predictions[0]
 
     def score(example: Example) -> float:
@@ -31,8 +29,7 @@ def check_metric(metric: Metric, train: Example, test: Example) -> None:
     with promise("prefers perfect predictions to shuffled ones"):
         better = metric.loss(target, target.matrix) < metric.loss(target, predicted[shuffled])
         require(better, "Is `greater_is_better` right?")
-    with promise("counts a row of weight 2 as two rows"):
-        weighted = train.weighted()
+    with promise("counts a row of weight 2 as two rows"), lent(train.weighted()) as weighted:
         counts = np.asarray(weighted.target.weights, dtype=int)
         repeated = train.take(np.repeat(np.arange(len(train)), counts))
         require(math.isclose(score(weighted), score(repeated)), "Use `target.weights`.")

@@ -39,12 +39,21 @@ def check_meta_learner(learner: MetaLearner, train: Example, test: Example) -> N
     with promise("shows one finite weight per model, or None"):
         if (weights := learner.weights(fit(train))) is not None:
             require(np.shape(weights) == (len(MODELS),) and np.isfinite(weights).all())
+    if learner.rises_with_inputs and train.target.outputs == 1:
+        with promise("never falls when a model's prediction rises, as `rises_with_inputs` says"):
+            state = fit(train)
+            for raised in np.eye(len(MODELS))[:, :, None, None]:
+                step = raised * (test.predictions.max() - test.predictions) / 2
+                after = predict(state, replace(test, predictions=test.predictions + step))
+                require((after >= predict(state, test) - 1e-6).all())
     with promise("copes with models that predict alike"):
         predict(fit(replace(train, predictions=train.predictions[[0] * len(MODELS)])), test)
 
 
 def check_postprocessor(step: PostProcessor, train: Example, test: Example) -> None:
     context = StackContext(SquaredError(), MODELS, SEED)
+    train = train.with_labels() if step.decides else train
+    step.check(train.target)
 
     def fit(example: Example) -> Any:
         return step.fit(example.predictions[0], example.target, context)

@@ -36,6 +36,10 @@ def check_step(step: AnyStep, train: Example, test: Example) -> None:
             for rows in (learned_from, fitted.apply(test.rows))
         )
         require(ours == theirs, f"It made {ours} and then {theirs}.")
+    if isinstance(step, Step) and step.learns == "nothing" and not step.looks_back:
+        with promise("learns nothing from the rows' values, as `learns` says"):
+            repeated = fit_step(step, train.take(np.r_[: len(train), : len(train) // 3]))[0]
+            require(alike(repeated.apply(test.rows), fitted.apply(test.rows)))
     with promise("copes with few rows of one class, or raises InputError"), suppress(InputError):
         few = np.flatnonzero(train.target.values == np.sort(train.target.values)[len(train) // 2])
         fit_step(step, train.take(few[:3]))[0].apply(test.rows)

@@ -58,7 +58,7 @@ class Formula:
     def _apply(self, item: Apply, operands: list[Value]) -> Value:
         try:
             with np.errstate(all="ignore"):
-                return item.operation(*operands)
+                return item.operation(*(each.finite() for each in operands))
         except InputError as error:
             raise InputError(f"{quote(self._source, item.span)} {error}") from None
 

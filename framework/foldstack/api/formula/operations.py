@@ -61,6 +61,8 @@ def _not(value: Value) -> Value:
 
 def _connect(decisive: int, left: Value, right: Value) -> Value:
     """`and` is settled by a false operand and `or` by a true one, even if the other is blank."""
+    if any(v.literal and v.kind == "number" and v.data[0] not in (0, 1) for v in (left, right)):
+        raise InputError("joins a plain number. Write x in [1, 2], or fill(x, 2).")
     first, second = _truth(left), _truth(right)
     settled = (first == decisive) | (second == decisive)
     return condition(settled == decisive, ~settled & np.isnan(first + second))
@@ -99,8 +101,16 @@ def _fill(value: Value, fallback: Value) -> Value:
 
 
 def _extreme(pick: Callable[[Array, Array], Array], x: Value, y: Value, *more: Value) -> Value:
+    _refuse_none((x, y, *more))
     values = alike(x, y, *more)
     return replace(values[0], data=reduce(pick, (value.floats for value in values)))
+
+
+def _clip(x: Value, low: Value, high: Value) -> Value:
+    """None is no bound, as in NumPy."""
+    for pick, bound in ((np.maximum, low), (np.minimum, high)):
+        x = x if bound.kind == "None" else _extreme(pick, x, bound)
+    return x
 
 
 def _round(x: Value, decimals: Value | None = None) -> Value:
@@ -151,7 +161,7 @@ FUNCTIONS: dict[str, Operation] = {
     "round": _round,
     "min": partial(_extreme, np.minimum),
     "max": partial(_extreme, np.maximum),
-    "clip": lambda x, low, high: _extreme(np.minimum, _extreme(np.maximum, x, low), high),
+    "clip": _clip,
     "is_missing": lambda x: Value("condition", x.missing.astype(np.float64)),
     "fill": _fill,
     "number": text.number,

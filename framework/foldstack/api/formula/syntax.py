@@ -59,6 +59,7 @@ def quote(source: bytes, span: slice | None = None) -> str:
 
 def parse(source: bytes) -> list[Instruction]:
     masked = _QUOTED_OR_LAYOUT.sub(_mask, source.decode())
+    _refuse_slips(masked, source)
     indent = len(masked) - len(masked.lstrip(" "))
     program: list[Instruction] = []
     pending = [(_tree(masked[indent:], source), 1)]
@@ -79,6 +80,16 @@ def parse(source: bytes) -> list[Instruction]:
             advice = _ADVICE.get(type(getattr(node, "op", node)), "")
             raise InputError(f"{quote(source, span)} is not allowed in a formula. {advice}".strip())
     return program[::-1]
+
+
+def _refuse_slips(masked: str, source: bytes) -> None:
+    """Python would take these, with another meaning than they seem to have."""
+    outline = _QUOTED_OR_LAYOUT.sub(lambda found: "'" * (found[0][0] in "'\"") or " ", masked)
+    if re.search(r"' *'", outline):
+        advice = 'has two texts in a row. Put a comma or + between them, or write "it\'s".'
+        raise InputError(f"{quote(source)} {advice}")
+    if date := re.search(r"(?<![\w.])\d{4}-\d\d-\d\d\b", outline):
+        raise InputError(f"{quote(source)} has a date without quotes. Write '{date[0]}'.")
 
 
 def _mask(found: re.Match[str]) -> str:

@@ -19,14 +19,16 @@ def blend(data: ReportData) -> Section:
         shown = section.first(WEIGHTS, weights, "weights, the largest ones")
         explanation = "How much each model counts. Models without weight are left out."
         section.parts.append(plots.bars("Weights", explanation, shown, ".3f"))
-    scored = np.flatnonzero(~np.isnan(data.out_of_fold[STACK][:, 0]))
+    scored = np.flatnonzero(~np.isnan(data.out_of_fold.columns[STACK][:, 0]))
     names = [name for name, _ in data.models]
     if len(names) > 1 and len(scored) > 1:
         best = section.first(MODELS, names, "models' errors, those of the best")
         rows = curves.some_of(scored, ROWS)
         if len(rows) < len(scored):
             section.remarks.append(f"Errors are compared on {ROWS:,} of {len(scored):,} rows.")
-        errors = {name: curves.errors(data.target, data.out_of_fold[name], rows) for name in best}
+        errors = {
+            name: curves.errors(data.target, data.out_of_fold.columns[name], rows) for name in best
+        }
         section.parts.append(
             plots.heatmap(
                 "How alike the errors are",

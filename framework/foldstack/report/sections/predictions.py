@@ -27,6 +27,8 @@ class Scored:
     target: Target
     weights: Array
     predicted: Array
+    final: Array
+    """After any post-processor that picks labels."""
 
 
 def predictions(data: ReportData) -> Section:
@@ -52,18 +54,19 @@ def predictions(data: ReportData) -> Section:
 
 
 def _scored_sets(data: ReportData, section: Section) -> list[Scored]:
-    sources = [("training", np.arange(len(data.target)), data.out_of_fold[STACK])]
+    sources = [("training", np.arange(len(data.target)), data.out_of_fold)]
     if data.holdout is not None and len(data.holdout_rows):
         sources.append(("holdout", data.holdout_rows, data.holdout))
     limit, sets = min(ROWS, CELLS // data.target.outputs), []
-    for (name, rows, predicted), colour in zip(sources, plots.COLOURS, strict=False):
-        present = np.flatnonzero(np.isfinite(predicted[:, 0]))
+    for (name, rows, stacked), colour in zip(sources, plots.COLOURS, strict=False):
+        present = np.flatnonzero(np.isfinite(stacked.final[:, 0]))
         taken, target, weights = curves.weighted_sample(data.target.take(rows[present]), limit)
         if len(present) > limit:
             sizes = f"{len(taken):,} of {len(present):,} {name} rows"
             section.remarks.append(f"Estimated from a sample of {sizes}.")
         if len(taken):
-            sets.append(Scored(name, colour, target, weights, predicted[present[taken]]))
+            own = (each[present[taken]] for each in (stacked.columns[STACK], stacked.final))
+            sets.append(Scored(name, colour, target, weights, *own))
     if data.target.weights is not None:
         section.remarks.append("Rows count by their weights.")
     return sets
@@ -111,24 +114,26 @@ def _calibration(sets: list[Scored]) -> Figure:
 
 def _confusion(scored: Scored, shown: Array) -> Figure:
     target = scored.target
-    counts = curves.confusion(target.codes, target.decide(scored.predicted), scored.weights, shown)
+    counts = curves.confusion(target.codes, target.decide(scored.final), scored.weights, shown)
     names = [target.classes[code] for code in shown]
     if counts[-1].any() or counts[:, -1].any():
         names.append("(all others)")
     counts = counts[: len(names), : len(names)]
     with np.errstate(invalid="ignore"):
         shares = counts / counts.sum(axis=1, keepdims=True)
+    # Weights may sum to 1.
+    count = "%{text:,.0f}" if counts.sum() >= len(target) / 2 else "%{text:,.3~r}"
     return plots.heatmap(
         f"Confusion matrix, {scored.name}",
-        "Rows by actual and likeliest class, shaded within each actual class.",
+        "Rows by actual and predicted class, shaded within each actual class.",
         names,
         shares,
         ("predicted", "actual"),
         zmin=0,
         zmax=1,
         text=plots.values(counts),
-        texttemplate="%{text:,.0f}" if len(names) <= CLASSES // 2 else "",
-        hovertemplate="actual %{y}, predicted %{x}: %{text:,.0f} (%{z:.1%})<extra></extra>",
+        texttemplate=count if len(names) <= CLASSES // 2 else "",
+        hovertemplate="actual %{y}, predicted %{x}: " + count + " (%{z:.1%})<extra></extra>",
     )
 
 

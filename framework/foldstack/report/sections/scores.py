@@ -20,6 +20,11 @@ def models(data: ReportData) -> Section:
     section = Section("Models", "Every model beside the stack, best first.")
     shown = section.first(MODELS, data.models, "models, the best ones")
     entries = [(STACK, results), *shown]
+    if any(len(_known(entry, "folds")) > len(_known(results, "folds")) for _, entry in shown):
+        section.remarks.append(
+            "Each level is scored on fewer folds than the one below. Compare the stack with the "
+            "best single model at the top, which is scored on the stack's rows."
+        )
     uses = {STACK: results.get("meta") or {}, **dict(shown)}
     section.parts.append(
         _table(
