@@ -42,7 +42,6 @@ class Portfolio:
             return models
         # The others predict the mean, so they serve only as a start.
         aims = {name for name, model in models.items() if model["use"] in self._losses}
-        aims -= {"linear_leaves"}  # Its gain under this loss is unmeasured.
         return {name: model for name, model in models.items() if name in {*aims, self._line}}
 
     def _members(self) -> dict[str, Entry | None]:
