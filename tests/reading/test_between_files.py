@@ -27,10 +27,6 @@ TREE = {"models": {"m": "decision_tree"}, "id": None}
             [pd.Timestamp(2016, 1, 3)],
         ),
         ("a,b\nx,1\nx,2\n", 'a,b\n"1,2",1.234\n3,2.500\n', [1.234, 2.5]),
-        ("a,b\n1,0\n1,2\n1,3+\n", "a,b\n1,0.0\n1,2.0\n1,7.0\n", ["0", "2", "7.0"]),
-        ("a,b\n1,2.0\n1,3+\n", "a,b\n1,2\n", ["2.0"]),
-        ("a,b\n1,TRUE\n1,FALSE\n", "a,b\n1,0\n1,1\n", ["False", "True"]),
-        ("a,b\n1,007\n1,x\n", "a,b\n1,7\n", ["7"]),
     ],
 )
 def test_a_column_is_read_as_its_namesake_is(source, train, test, expected):
@@ -43,15 +39,28 @@ def write(**files):
         Path(f"{name}.csv").write_text("\n".join(lines) + "\n")
 
 
-@pytest.mark.parametrize(
-    ("known", "new"), [(['"2,13"', '"8,38"'], ['"2,125"', '"8,375"']), (["3+", "2"], ["3+", "2.0"])]
-)
-def test_predict_reads_rows_as_the_run_did(known, new):
-    write(train=["x,y", *[f"{known[0]},10", f"{known[1]},20"] * 15], new=["x", new[1]])
+def test_predict_reads_decimal_commas_as_the_run_did():
+    write(train=["x,y", *['"2,13",10', '"8,38",20'] * 15], new=["x", '"2,125"', '"8,375"'])
     done = run(recipe(**TREE, data={"train": "train.csv"}, submission=None), ".")
-    assert done.predict("new.csv")["y"].tolist() == [20]
-    write(new=["x", new[0]])
-    assert done.predict("new.csv")["y"].tolist() == [10]
+    assert done.predict("new.csv")["y"].tolist() == [10, 20]
+
+
+@pytest.mark.parametrize(
+    ("known", "new"),
+    [
+        (["0", "2", "3+"], ["0.0", "2.0", "3+"]),
+        (["0.0", "2.0", "1.0"], ["0", "2", "3+"]),
+        (["FALSE", "TRUE", "FALSE"], ["0", "1", "0"]),
+    ],
+)
+def test_a_whole_number_is_one_level_however_each_file_spells_it(known, new):
+    rows = [f"{level},{10 * (level == known[1])}" for level in known]
+    write(train=["x,y", *rows * 9], test=["x", *new], own=["x", *known[:2]], new=["x", *new[:2]])
+    done = run(recipe(**TREE, submission=None), ".")
+    assert done.submission["y"].tolist()[:2] == [0, 10]
+    Path("train.csv").unlink()
+    for name in ("own.csv", "new.csv"):
+        assert done.predict(name)["y"].tolist() == [0, 10]
 
 
 def test_the_samples_dates_are_read_as_the_training_rows_are():

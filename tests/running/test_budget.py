@@ -257,7 +257,7 @@ def test_the_search_of_the_meta_learner_sees_all_models_and_ends_with_the_budget
         return len(done.results["meta"]["trials"])
 
     assert trials(5, time=300) == 5
-    assert 0 < trials(10_000, time=8) < 10_000
+    assert 0 < trials(10_000, time=20) < 10_000
 
 
 def test_seeds_go_only_to_a_model_that_they_change():

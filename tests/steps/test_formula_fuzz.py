@@ -60,8 +60,7 @@ ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 
 def combine(left, sign, right):
     with np.errstate(all="ignore"):
-        finite = (np.where(np.isinf(values), NAN, values) for _, values in (left, right))
-        return f"({left[0]} {sign} {right[0]})", ARITHMETIC[sign](*finite)
+        return f"({left[0]} {sign} {right[0]})", ARITHMETIC[sign](left[1], right[1])
 
 
 @seeded

@@ -1,6 +1,5 @@
 """One scanned column: what it could be, and its values once that is settled."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -139,13 +138,10 @@ class Column:
         levels[:-1][self.written] = values
         return levels[self.words.codes]
 
-    def as_text(self, respelled: Mapping[str, str]) -> pd.Categorical:
+    def as_text(self) -> pd.Categorical:
         levels = self.words.levels
-        if respelled:
-            levels = pa.array([respelled.get(own, own) for own in levels.to_pylist()], levels.type)
         # Spreadsheets write TRUE, pandas True and Arrow true, also within one competition.
-        written = levels.filter(pa.array(self.written))
-        if 0 < len(written) <= 6 and matches(written, "(?i:true|false)").all():
+        if 0 < len(self.text) <= 6 and matches(self.text, "(?i:true|false)").all():
             levels = pc.if_else(self.written, pc.utf8_capitalize(levels), levels)
         ordered = levels.unique().sort()
         lookup = np.append(pc.index_in(levels, ordered).to_numpy(), -1)

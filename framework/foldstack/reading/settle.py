@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from foldstack.api import Array, Kind
 from foldstack.errors import InputError
@@ -16,7 +15,6 @@ from foldstack.reading.source import StrayNote
 from foldstack.reading.spelling import matches
 
 NOUNS = {"numeric": "numbers", "date": "dates"}
-WHOLE_NUMBER = r"-?\d+(\.0+)?|(?i:true|false)"
 FEW_STRAYS = 0.1
 """Up to this share of text among numbers or dates looks like a slip, and is reported."""
 
@@ -85,7 +83,7 @@ class Settlement:
     def values(self, column: Column) -> Array | pd.Categorical:
         kind = self.kinds[column.name]
         if kind == "text":
-            return column.as_text(self.spellings_for(column))
+            return column.as_text()
         if isinstance(column.cells, Words):
             values = self.parsed(column, kind)
             if values.dtype.kind != "f":
@@ -99,19 +97,6 @@ class Settlement:
                 f"{'value' if beyond == 1 else 'values'} as missing."
             )
         return compact(values)
-
-    def spellings_for(self, column: Column) -> dict[str, str]:
-        """A file in which all are numbers may write `2.0` for the `2` beside another's `3+`."""
-        if column.kind != "numeric" or column.name in column.source.options.types:
-            return {}
-        self.dependent.add(column)
-        texts = (other.text for other in self.namesakes[column.name] if other.kind == "text")
-        known = {level for text in texts for level in whole_numbers(text)}
-        by_number = {as_whole_number(level): level for level in sorted(known, reverse=True)}
-        own = (level for level in whole_numbers(column.text) if level not in known)
-        return (
-            {level: by_number.get(as_whole_number(level), level) for level in own} if known else {}
-        )
 
     def parsed(self, column: Column, kind: Kind) -> Array:
         strays = column.strays(kind)
@@ -182,14 +167,6 @@ class Settlement:
             has_commas = any("," in text for text in column.text.to_pylist())
             return "." if column.separator == "," or not has_commas else ""
         return ""
-
-
-def whole_numbers(levels: pa.Array) -> list[str]:
-    return list(levels.filter(pa.array(matches(levels, WHOLE_NUMBER))).to_pylist())
-
-
-def as_whole_number(level: str) -> str:
-    return {"true": "1", "false": "0"}.get(level.lower(), level.partition(".")[0])
 
 
 def where(column: Column) -> str:

@@ -1,15 +1,17 @@
 """Field types that turn `use: NAME` and the keys beside it into a component."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import timedelta
+from decimal import Decimal
 from enum import Enum
+from pathlib import PurePath
+from re import Pattern
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import PlainValidator, ValidationError, ValidationInfo
-from pydantic_core import PydanticSerializationError, to_jsonable_python
+from pydantic import BaseModel, PlainValidator, ValidationError, ValidationInfo
+from pydantic_core import to_jsonable_python
 
 from foldstack.api.component import Component, Settings
 from foldstack.api.metric import Metric, TargetTransform
@@ -20,6 +22,7 @@ from foldstack.api.step import AnyStep
 from foldstack.errors import InputError, did_you_mean
 from foldstack.registry import Registry
 
+OBJECTS = (Enum, Decimal, timedelta, frozenset, Pattern, BaseModel)
 LEARNER = "learner"
 """The field for the keys of an entry that belong to its model or meta-learner."""
 
@@ -56,25 +59,25 @@ def build(given: Any, reading: Reading, *kinds: str) -> Component:
     return found.model_validate(own, context=reading)
 
 
-def as_written(value: Any) -> Any:
-    """The plain recipe values that give this component, or this part of a recipe."""
+def as_written(value: Any, is_typed: bool = False) -> Any:
+    """The plain recipe values that give this component, or this part of a recipe.
+
+    Only a field with a type gets an object such as an Enum back from its plain value.
+    """
     if isinstance(value, Settings):
         fields = {"use": value.name} if isinstance(value, Component) else {}
         for name, info in type(value).model_fields.items():
             if name in value.model_fields_set and getattr(value, name) != info.default:
-                own = as_written(getattr(value, name))
+                own = as_written(getattr(value, name), is_typed=name != "params")
                 fields = own | fields if name == LEARNER else fields | {info.alias or name: own}
         return fields
     if isinstance(value, Mapping):
-        return {key: as_written(item) for key, item in value.items()}
+        return {key: as_written(item, is_typed) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [as_written(item) for item in value]
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, Enum) or not isinstance(value, str | int | float | date | None):
-        with suppress(PydanticSerializationError):
-            return to_jsonable_python(value)
-    return value
+        return [as_written(item, is_typed) for item in value]
+    if isinstance(value, PurePath) or (is_typed and isinstance(value, OBJECTS)):
+        return to_jsonable_python(value)
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def changed[C: Component](component: C, key: str, value: Any) -> C:

@@ -12,6 +12,8 @@ from foldstack.running.pacing import Pacer
 from foldstack.running.variations import Family
 from foldstack.workers.pool import turn
 
+RESTART_SECONDS = 2
+
 Work = asyncio.Future[Developed]
 
 
@@ -64,10 +66,11 @@ class Attempts:
         return workers.seconds_running(training_family(attempt.candidate.name))
 
     def least_seconds(self, attempt: Attempt) -> float:
-        """What its folds still need, even with all cores to themselves."""
+        """What its waiting fits still need, even with all cores to themselves."""
         dispatcher, age = self.developer.dispatcher, self.age(attempt)
         since = dispatcher.tally.computed[attempt.earlier_fits :]
         own = [fit for fit in since if fit.name == attempt.candidate.name]
-        each = min((dispatcher.store.load(fit.key).seconds for fit in own), default=age)
-        lacking = len(self.developer.setup.plan.folds) - len(own)
+        so_far = age if age > RESTART_SECONDS else 0  # A first fit also loads code.
+        each = min((dispatcher.store.load(fit.key).seconds for fit in own), default=so_far)
+        lacking = dispatcher.workers.unfinished(training_family(attempt.candidate.name))
         return float(math.ceil(lacking / dispatcher.workers.at_once) * each - age)

@@ -11,7 +11,7 @@ import numpy as np
 
 from foldstack.errors import InputError, Mistakes, PluginError, RunError, WorkerCrash
 from foldstack.outputs.names import SUBMISSION
-from foldstack.running.attempts import Attempt, Attempts, Work
+from foldstack.running.attempts import RESTART_SECONDS, Attempt, Attempts, Work
 from foldstack.running.checks import check_combiner
 from foldstack.running.concluding import Concluder
 from foldstack.running.developing import Developed, Developer
@@ -38,7 +38,8 @@ REWEIGHING = 1.25
 # Shares of the budget: for the searches of `meta` and `layers`; for one that `boost_from` awaits.
 UPPER_SEARCH_SHARE, AWAITED_SHARE = 0.25, 0.35
 FAR_GREATER = 5
-RESTART_SECONDS = 2
+# Trials differ in cost, and more models will have joined by the end.
+SEARCH_MARGIN = 3
 
 
 async def within_budget(concluder: Concluder, options: Options) -> dict[str, Any]:
@@ -62,7 +63,7 @@ class _Race:
             self.interim = self.folder / f"{SO_FAR}{concluder.filing.run}"
         concluder.filing.given_folder = self.interim
         self.weights: dict[str, float] = {}
-        self.filed_at = self.filing_seconds = self.seconds_per_model = self.trial_seconds = 0.0
+        self.filed_at = self.filing_seconds = self.seconds_per_model = self.stacking_seconds = 0.0
 
     async def run(self) -> dict[str, Any]:
         try:
@@ -74,7 +75,7 @@ class _Race:
             needed = "the models that the next level names" if self._standing() else "one model"
             raise InputError(too_short(self.seconds, needed))
         self.concluder.filing.given_folder = self.folder
-        results = await self._file("There was no time for", self._last_design())
+        results = await self._file_last()
         for note in results["notes"]:
             self.concluder.progress.note(note)
         if self.interim != self.folder:
@@ -120,16 +121,24 @@ class _Race:
         if folder := self.concluder.progress.submitted:
             self.concluder.progress.note(f"The latest stack is in {folder}.")
 
-    def _last_design(self) -> StackDesign:
-        """With its searches cut short, if they may not all fit into the time left."""
-        design, trial = self.setup.design, SAFETY * self._finishing_seconds()
-        spare = self.seconds - EXIT_SECONDS - self._spent() - trial
-        if spare > trial * sum(map(most_trials, design.searches)):
-            return design
-        # A search looks at the clock only between its batches.
-        return design.hurried(spare - BATCH * len(design.searches) * self.trial_seconds)
+    def _trial_seconds(self) -> float:
+        """For one more fit of the levels above the base models."""
+        return self.stacking_seconds + self._finishing_seconds() - self.filing_seconds
 
-    async def _file(self, excuse: str, design: StackDesign) -> dict[str, Any]:
+    def _search_seconds(self) -> float:
+        trials = sum(map(most_trials, self.setup.design.searches))
+        return SEARCH_MARGIN * trials * self._trial_seconds()
+
+    async def _file_last(self) -> dict[str, Any]:
+        design, remarks = self.setup.design, []
+        if design.searches and self._spare() < self._search_seconds():
+            # A search looks at the clock only between its batches.
+            seconds = max(0, self._spare() - BATCH * len(design.searches) * self._trial_seconds())
+            design = design.hurried(seconds)
+            remarks = [f"The searches of meta and layers had at most {seconds:.1f} s."]
+        return await self._file("There was no time for", design, *remarks)
+
+    async def _file(self, excuse: str, design: StackDesign, *further: str) -> dict[str, Any]:
         standing, models, cut = self._standing(), list[Developed](), list[str]()
         for family in standing.values():
             models += (entrants := family.entrants())
@@ -137,7 +146,7 @@ class _Race:
         missed = [name for name in self.families if name not in standing]
         named = {excuse: missed, "Time limited the trees of": cut}
         remarks = [f"{lead}: {', '.join(names)}." for lead, names in named.items() if names]
-        return await self.concluder.conclude(models, design, remarks)
+        return await self.concluder.conclude(models, design, [*remarks, *further])
 
     def _spent(self) -> float:
         return time.monotonic() - self.began
@@ -146,10 +155,12 @@ class _Race:
         count = sum(len(family.members) for family in self.families.values())
         return self.filing_seconds + self.seconds_per_model * count
 
+    def _spare(self) -> float:
+        return self.seconds - EXIT_SECONDS - SAFETY * self._finishing_seconds() - self._spent()
+
     def _left(self) -> float:
         """For the base models."""
-        own = self.seconds * (1 - UPPER_SEARCH_SHARE * bool(self.setup.design.searches))
-        return own - EXIT_SECONDS - SAFETY * self._finishing_seconds() - self._spent()
+        return self._spare() - min(UPPER_SEARCH_SHARE * self.seconds, self._search_seconds())
 
     def _others_wait(self) -> bool:
         return sum(not (each.members or each.closed) for each in self.families.values()) > 1
@@ -266,7 +277,7 @@ class _Race:
             before, stages = self._spent(), self.concluder.watch.stages
             stacked = stages.get("stacking", 0)
             await self._file("This stack was made early, without", self.setup.design.hurried(0))
-            self.filed_at, self.trial_seconds = self._spent(), stages["stacking"] - stacked
+            self.filed_at, self.stacking_seconds = self._spent(), stages["stacking"] - stacked
             self.filing_seconds = max(0, self.filed_at - before - self.seconds_per_model * count)
 
     def _weigh(self, models: list[Developed]) -> None:

@@ -27,6 +27,7 @@ from foldstack.store.provenance import environment, libraries_of
 from foldstack.tables.dataset import needs_whole_table
 from foldstack.tables.frames import trimmed
 from foldstack.tables.layout import Form, lay_out
+from foldstack.tables.spellings import Spellings
 
 MANIFEST = "manifest.json"
 
@@ -51,6 +52,8 @@ class Predictor:
     """In the test file."""
     form: Form
     order: Array | None
+    spellings: Spellings | None = None
+    """None in a run that an earlier release stored."""
 
     @classmethod
     def of(cls, setup: Setup, voters: Voters, stack: FittedStack) -> Self:
@@ -79,6 +82,7 @@ class Predictor:
             # The ids are needed only to give the original test rows as the sample has them.
             form if has_sample_ids else replace(form, ids=None),
             test.order if test else None,
+            setup.dataset.spellings,
         )
 
 

@@ -24,6 +24,7 @@ from foldstack.tables.joins import Joiner
 from foldstack.tables.layout import Form, Layout
 from foldstack.tables.sample import with_joined_id
 from foldstack.tables.sources import Sources
+from foldstack.tables.spellings import respelled
 from foldstack.workers.waiting import finish
 
 ROWS_WORTH_WORKERS = 20_000
@@ -105,7 +106,7 @@ def _read(
         if found and id_name not in table.frame
         else table.frame
     )
-    joiners = []
+    frame, joiners = respelled(frame, predictor.spellings or {}), []
     for join in data.join:
         [joined] = sources.read([join.file])
         joiners.append(Joiner.prepare(join, joined.frame, predictor.no_rows, predictor.target_name))

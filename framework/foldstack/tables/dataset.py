@@ -15,6 +15,7 @@ from foldstack.tables.chunks import RowsToPredict, chunk_rows
 from foldstack.tables.frames import require
 from foldstack.tables.given import GivenTables
 from foldstack.tables.sources import Sources
+from foldstack.tables.spellings import Spellings, respelled, spellings_in
 from foldstack.tables.training import TrainingRows, assemble_training
 
 # A sparse column can be blank in all test rows by chance, but not if this many values are due.
@@ -43,6 +44,7 @@ class Dataset:
     test: TestRows | None
     id_name: str | None
     notes: list[str]
+    spellings: Spellings
 
     @property
     def kinds(self) -> dict[str, Kind]:
@@ -115,7 +117,8 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
     id_name = recipe.id or (given.test_id if len(given.keys) < 2 else None)
     train, joiners = assemble_training(recipe, given.training, id_name, sources)
     id_name = find_column(id_name, train.frame) if id_name else None
-    dataset = Dataset(key, train, None, id_name, [*given.notes, *train.notes])
+    spellings = spellings_in([table.frame for table in given.training])
+    dataset = Dataset(key, train, None, id_name, [*given.notes, *train.notes], spellings)
     if (test := given.test) is None:
         return dataset
 
@@ -127,8 +130,9 @@ def _assemble(key: str, recipe: Recipe, sources: Sources) -> Dataset:
         if set(values) != set(next(iter(settings.values()))):
             raise InputError("Set the same columns in each.", ("submission", "columns", scenario))
     whole = needs_whole_table(recipe)
+    frame = respelled(test.frame, spellings)
     rows = chunk_rows(
-        test.frame, test.name, data, joiners, settings, dataset.kinds, whole, sources.store
+        frame, test.name, data, joiners, settings, dataset.kinds, whole, sources.store
     )
     rows = _without_unknowns(rows, train)
     header = list(given.sample.frame) if given.sample else None

@@ -80,15 +80,15 @@ class GivenTables:
         self.test_id = test_id = _test_id(self.recipe, test, sample, sample_id, self.training[0])
         if test_id and test_id not in test.spelled:
             test = self._read_together(test_id)[-1]
-        self.test = by_id = test
+        self.test, by_id, key_name = test, test, test_id
         if sample is None:
             self.keys = [test_id] if test_id else []
             return
         if sample_id == "" and not test_id:
             # The reader skips an unnamed first column unless it is asked for.
             by_id = self.sources.read_beside(test.name, self.recipe.data.train, [0])
-            test_id = "" if "" in by_id.frame else None
-        if sample_id is not None and test_id is None:
+            key_name = "" if "" in by_id.frame else None
+        if sample_id is not None and key_name is None:
             self.notes.append(
                 f'Warning: no column of {test.name} holds the ids "{sample_id}" of {sample.name}, '
                 "so their rows are taken to be in one order. If one should, name it with `id`."
@@ -103,7 +103,7 @@ class GivenTables:
             self.sample = sample = with_joined_id(replace(sample, spelled=spelled), self.keys)
             own = [test_id, *more.values()]
             by_id = with_joined_id(self._read_together(*own)[-1], own)
-        self.order = order_of_sample(sample, sample_id, by_id, test_id)
+        self.order = order_of_sample(sample, sample_id, by_id, key_name)
 
     def _predict_the_samples_ids(self, sample: Table) -> None:
         if self.sample_id is None:

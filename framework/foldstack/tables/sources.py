@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -69,10 +69,9 @@ class Sources:
         like: Mapping[str, Kind] | None = None,
     ) -> Table:
         """The others are read only if it leaves open what they may settle, as day and month."""
-        others = [other for other in others if other != name]
-        with suppress(InputError) if others else nullcontext():
+        with suppress(InputError):
             [table] = self.read([name], spell, like)
-            if table.stands_alone or not others:
+            if table.stands_alone:
                 return table
         return self.read([*others, name], spell, like)[-1]
 

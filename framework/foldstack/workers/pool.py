@@ -77,6 +77,12 @@ class Workers:
         starts = [began for task, began in self._running.values() if task.family == family]
         return time.monotonic() - min(starts) if starts else 0
 
+    def unfinished(self, family: str) -> int:
+        """How many of the family's tasks run or wait for a core."""
+        lines = (line for (_, own), line in self._lines.items() if own == family)
+        waiting = sum(not each.threads.cancelled() for line in lines for each in line)
+        return waiting + sum(task.family == family for task, _ in self._running.values())
+
     async def _execute(self, task: Task, threads: int) -> Any:
         with one_thread(self.libraries):
             return perform(task, self.store, threads)

@@ -2,9 +2,11 @@
 
 import asyncio
 import gc
+import math
 import os
 import signal
 import threading
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -28,6 +30,7 @@ class ProcessWorkers(Workers):
     def __init__(self, store: Store, cores: int) -> None:
         super().__init__(store, cores)
         self._pool: Any = None
+        self._ready_since = math.inf
 
     def warm_up(self) -> None:
         if self._pool is None:
@@ -40,7 +43,15 @@ class ProcessWorkers(Workers):
                 initargs=(os.getpid(), self.libraries),
                 env=dict.fromkeys(THREAD_SETTINGS, "1"),
             )
-            self._pool.submit(int)
+            self._ready_since = math.inf
+            self._pool.submit(int).add_done_callback(self._note_ready)
+
+    def _note_ready(self, _: object) -> None:
+        self._ready_since = time.monotonic()
+
+    def seconds_running(self, family: str) -> float:
+        """Without the time that the workers took to start."""
+        return max(0, min(super().seconds_running(family), time.monotonic() - self._ready_since))
 
     def close(self) -> None:
         if self._pool is not None:

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import AfterValidator
 
 from foldstack.api.columns import find_column
+from foldstack.api.formula.slips import refuse_slips
 from foldstack.api.formula.syntax import MAX_LENGTH, Apply, parse, quote
 from foldstack.api.formula.values import Value
 from foldstack.errors import InputError, did_you_mean
@@ -58,7 +59,7 @@ class Formula:
     def _apply(self, item: Apply, operands: list[Value]) -> Value:
         try:
             with np.errstate(all="ignore"):
-                return item.operation(*(each.finite() for each in operands))
+                return item.operation(*operands)
         except InputError as error:
             raise InputError(f"{quote(self._source, item.span)} {error}") from None
 
@@ -73,6 +74,7 @@ def _read(name: str, rows: pd.DataFrame, defined: Mapping[str, pd.Series]) -> Va
 def _parses(text: str) -> str:
     try:
         Formula(text)
+        refuse_slips(text)
     except InputError as error:
         raise ValueError(error.message) from None
     return text

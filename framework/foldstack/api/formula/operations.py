@@ -61,8 +61,6 @@ def _not(value: Value) -> Value:
 
 def _connect(decisive: int, left: Value, right: Value) -> Value:
     """`and` is settled by a false operand and `or` by a true one, even if the other is blank."""
-    if any(v.literal and v.kind == "number" and v.data[0] not in (0, 1) for v in (left, right)):
-        raise InputError("joins a plain number. Write x in [1, 2], or fill(x, 2).")
     first, second = _truth(left), _truth(right)
     settled = (first == decisive) | (second == decisive)
     return condition(settled == decisive, ~settled & np.isnan(first + second))
@@ -101,7 +99,6 @@ def _fill(value: Value, fallback: Value) -> Value:
 
 
 def _extreme(pick: Callable[[Array, Array], Array], x: Value, y: Value, *more: Value) -> Value:
-    _refuse_none((x, y, *more))
     values = alike(x, y, *more)
     return replace(values[0], data=reduce(pick, (value.floats for value in values)))
 

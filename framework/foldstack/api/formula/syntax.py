@@ -23,7 +23,7 @@ from foldstack.errors import InputError, did_you_mean
 MAX_LENGTH = 20_000
 MAX_DEPTH = 500
 
-_QUOTED_OR_LAYOUT = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]+`|[#\s]""", re.DOTALL)
+QUOTED_OR_LAYOUT = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]+`|[#\s]""", re.DOTALL)
 _ADVICE: dict[type[ast.AST], str] = {
     ast.BitAnd: 'Write "and" for "&".',
     ast.BitOr: 'Write "or" for "|".',
@@ -58,11 +58,10 @@ def quote(source: bytes, span: slice | None = None) -> str:
 
 
 def parse(source: bytes) -> list[Instruction]:
-    masked = _QUOTED_OR_LAYOUT.sub(_mask, source.decode())
-    _refuse_slips(masked, source)
+    masked = QUOTED_OR_LAYOUT.sub(mask, source.decode())
     indent = len(masked) - len(masked.lstrip(" "))
     program: list[Instruction] = []
-    pending = [(_tree(masked[indent:], source), 1)]
+    pending = [(tree_of(masked[indent:], source), 1)]
     while pending:
         node, depth = pending.pop()
         if depth > MAX_DEPTH:
@@ -82,17 +81,7 @@ def parse(source: bytes) -> list[Instruction]:
     return program[::-1]
 
 
-def _refuse_slips(masked: str, source: bytes) -> None:
-    """Python would take these, with another meaning than they seem to have."""
-    outline = _QUOTED_OR_LAYOUT.sub(lambda found: "'" * (found[0][0] in "'\"") or " ", masked)
-    if re.search(r"' *'", outline):
-        advice = 'has two texts in a row. Put a comma or + between them, or write "it\'s".'
-        raise InputError(f"{quote(source)} {advice}")
-    if date := re.search(r"(?<![\w.])\d{4}-\d\d-\d\d\b", outline):
-        raise InputError(f"{quote(source)} has a date without quotes. Write '{date[0]}'.")
-
-
-def _mask(found: re.Match[str]) -> str:
+def mask(found: re.Match[str]) -> str:
     """Python of the same length in bytes, on one line, so that positions lead back to names."""
     piece, size = found[0], len(found[0].encode())
     if piece == "#":
@@ -102,7 +91,7 @@ def _mask(found: re.Match[str]) -> str:
     return " " * size if piece.isspace() else re.sub(r"[\r\n]", " ", piece)
 
 
-def _tree(masked: str, source: bytes) -> ast.expr:
+def tree_of(masked: str, source: bytes) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(masked, mode="eval").body

@@ -27,8 +27,7 @@ def part(value: Value, separator: Value, position: Value) -> Value:
         raise InputError("needs a whole number for the position, as in part(id, '_', 0).")
     index, whole = int(place[0]), text(value)
     pieces = (level.split(mark) for level in whole.levels)
-    found = (own[index].strip() if -len(own) <= index < len(own) else "" for own in pieces)
-    return whole.relabel([piece or None for piece in found])
+    return whole.relabel([p[index].strip() if -len(p) <= index < len(p) else None for p in pieces])
 
 
 def number(value: Value, decimal: Value | None = None) -> Value:

@@ -1,7 +1,7 @@
 """What a formula computes with: arrays of numbers that stand for one kind of value."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -68,20 +68,15 @@ class Value:
         """For text: the position in `levels`, or -1."""
         return np.where(self.missing, -1, self.data).astype(np.intp)
 
-    def finite(self) -> Value:
-        """Blank where it is infinite, as it would be in a column of its own."""
-        infinite = np.isinf(self.data)
-        return replace(self, data=np.where(infinite, np.nan, self.data)) if infinite.any() else self
-
     def per_level(self, results: Any) -> Array:
         """For text: each row's entry among these numbers, which are one per level."""
         return np.append(np.asarray(results, dtype=np.float64), np.nan)[self.codes]
 
     def relabel(self, labels: Sequence[str | None]) -> Value:
-        """For text: each level swapped for its label. None is missing."""
-        levels = tuple(sorted({label for label in labels if label is not None}))
-        place: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
-        return Value("text", self.per_level([place.get(x, np.nan) for x in labels]), levels)
+        """For text: each level swapped for its label. An empty label is missing."""
+        levels = tuple(sorted({label for label in labels if label}))
+        place = {level: code for code, level in enumerate(levels)}
+        return Value("text", self.per_level([place.get(x or "", np.nan) for x in labels]), levels)
 
     def column(self) -> pd.Series:
         if self.kind == "text":
