@@ -241,7 +241,7 @@ def test_a_failure_leaves_a_stack_of_all_that_has_finished(tmp_path):
 
 
 def test_a_search_gives_way_to_the_booster_that_waits_for_it(monkeypatch):
-    monkeypatch.setattr("foldstack.running.budget.AWAITED_SHARE", 0)
+    monkeypatch.setattr("foldstack.running.lineup.AWAITED_SHARE", 0)
     base = {"use": "ridge", "search": {"trials": 10_000}}
     models = {"base": base, "on_top": {**SMALL_BOOSTER, "boost_from": "base"}}
     done = run(recipe(models=models, meta="mean"), competition(), time=300)

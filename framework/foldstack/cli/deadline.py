@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 from foldstack.running.progress import SO_FAR, Progress, too_short
 
 # Starting and ending the interpreter, which the clock inside it does not see.
-UNSEEN_SECONDS = 0.15
-OVERRUN = 1.02
+UNSEEN_SECONDS = 0.3
+# The last stack of a long run can take some seconds more than was set aside for it.
+OVERRUN = 1.04
 
 
 @contextmanager
