@@ -7,6 +7,7 @@ import pytest
 
 from foldstack import InputError
 from foldstack.reading import read_tables
+from foldstack.tables.spellings import respelled, spellings_in
 from support import recipe, run
 
 TREE = {"models": {"m": "decision_tree"}, "id": None}
@@ -61,6 +62,12 @@ def test_a_whole_number_is_one_level_however_each_file_spells_it(known, new):
     Path("train.csv").unlink()
     for name in ("own.csv", "new.csv"):
         assert done.predict(name)["y"].tolist() == [0, 10]
+
+
+def test_a_padded_or_unknown_number_keeps_its_own_level():
+    train, test = ({"b": pd.Categorical(own)} for own in (["007", "2"], ["7", "8.0", "2.0"]))
+    found = respelled(pd.DataFrame(test), spellings_in([pd.DataFrame(train)]))
+    assert found["b"].tolist() == ["7", "8.0", "2"]
 
 
 def test_the_samples_dates_are_read_as_the_training_rows_are():

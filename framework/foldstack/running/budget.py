@@ -185,9 +185,9 @@ class _Race:
             self._restart()
 
     async def _take_stock(self) -> None:
-        if not self.lineup.can_stack():
-            return
         lineup, clock = self.lineup, self.clock
+        if not lineup.can_stack():
+            return
         count, spent = sum(len(each.names()) for each in lineup.families.values()), clock.spent()
         if count >= max(2, REWEIGHING * len(lineup.weights)):
             self._weigh(lineup.entrants())

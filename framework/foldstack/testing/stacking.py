@@ -41,11 +41,11 @@ def check_meta_learner(learner: MetaLearner, train: Example, test: Example) -> N
             require(np.shape(weights) == (len(MODELS),) and np.isfinite(weights).all())
     if learner.rises_with_inputs and train.target.outputs == 1:
         with promise("never falls when a model's prediction rises, as `rises_with_inputs` says"):
-            state = fit(train)
+            before = predict(state := fit(train), test)
             for raised in np.eye(len(MODELS))[:, :, None, None]:
                 step = raised * (test.predictions.max() - test.predictions) / 2
                 after = predict(state, replace(test, predictions=test.predictions + step))
-                require((after >= predict(state, test) - 1e-6).all())
+                require((after >= before - 1e-6).all())
     with promise("copes with models that predict alike"):
         predict(fit(replace(train, predictions=train.predictions[[0] * len(MODELS)])), test)
 

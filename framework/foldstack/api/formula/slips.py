@@ -3,7 +3,7 @@
 import ast
 import re
 
-from foldstack.api.formula.syntax import QUOTED_OR_LAYOUT, mask, quote, tree_of
+from foldstack.api.formula.syntax import QUOTED_OR_LAYOUT, as_python, quote, tree_of
 from foldstack.errors import InputError
 
 BARE_DATE = re.compile(r"(?<![\w.])(19|20)\d\d-[01]\d-[0-3]\d\b")
@@ -12,7 +12,7 @@ BARE_DATE = re.compile(r"(?<![\w.])(19|20)\d\d-[01]\d-[0-3]\d\b")
 def refuse_slips(text: str) -> None:
     """Of a formula that parses. Only recipes are held to this, so that stored ones still open."""
     source = text.encode(errors="replace")
-    masked = QUOTED_OR_LAYOUT.sub(mask, source.decode())
+    masked = as_python(source)
     # Each text becomes one quotation mark.
     outline = QUOTED_OR_LAYOUT.sub(lambda found: " " if found[0].isspace() else "'", masked)
     if re.search(r"' *'", outline):

@@ -58,7 +58,7 @@ def quote(source: bytes, span: slice | None = None) -> str:
 
 
 def parse(source: bytes) -> list[Instruction]:
-    masked = QUOTED_OR_LAYOUT.sub(mask, source.decode())
+    masked = as_python(source)
     indent = len(masked) - len(masked.lstrip(" "))
     program: list[Instruction] = []
     pending = [(tree_of(masked[indent:], source), 1)]
@@ -81,8 +81,12 @@ def parse(source: bytes) -> list[Instruction]:
     return program[::-1]
 
 
-def mask(found: re.Match[str]) -> str:
-    """Python of the same length in bytes, on one line, so that positions lead back to names."""
+def as_python(source: bytes) -> str:
+    """Of the same length in bytes, on one line, so that positions lead back to names."""
+    return QUOTED_OR_LAYOUT.sub(_mask, source.decode())
+
+
+def _mask(found: re.Match[str]) -> str:
     piece, size = found[0], len(found[0].encode())
     if piece == "#":
         return "?"  # Python would drop the rest of the formula as a comment.
