@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from foldstack import api
@@ -200,3 +201,19 @@ def test_a_fault_is_named(sound, changes, message):
 def test_the_in_sample_scheme_fails(step):
     with pytest.raises(ContractError, match=r"does not leak: .* its own target"):
         check_component(step(columns=["shop"], scheme="in_sample_leaky"))
+
+
+def test_a_transform_for_shares_is_checked_on_shares():
+    class Logit(api.TargetTransform):
+        name = "logit"
+        slip: float = 0
+
+        def forward(self, values):
+            return logit(values)
+
+        def inverse(self, values):
+            return expit(values + self.slip)
+
+    check_component(Logit())
+    with pytest.raises(ContractError, match="is undone by `inverse`"):
+        check_component(Logit(slip=0.1))

@@ -1,5 +1,7 @@
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 from sklearn.metrics import root_mean_squared_error
 
 import foldstack
@@ -57,3 +59,27 @@ def test_check_raises_every_mistake():
     assert foldstack.check(recipe("binary"), competition("binary")) == [
         'The positive class is "yes".'
     ]
+
+
+def test_arrays_and_ranges_stand_for_lists():
+    def submission(alphas, depths, columns):
+        line = {"use": "estimator", "class": "sklearn.linear_model.RidgeCV"}
+        search = {"sampler": "grid", "space": {"max_depth": depths}}
+        models = {
+            "line": line | {"params": {"alphas": alphas}},
+            "tree": {"use": "decision_tree", "search": search},
+        }
+        steps = [{"use": "drop", "columns": columns}]
+        return run(recipe(models=models, features=steps), competition()).submission
+
+    pd.testing.assert_frame_equal(
+        submission(np.logspace(0, 2, 3), range(2, 4), pd.Index(["b", "day"])),
+        submission([1.0, 10.0, 100.0], [2, 3], ["b", "day"]),
+    )
+
+
+def test_an_object_that_no_recipe_file_can_hold_is_refused_before_training():
+    bagging = {"use": "estimator", "class": "sklearn.ensemble.BaggingRegressor"}
+    values = recipe(models={"m": bagging | {"params": {"estimator": Ridge()}}})
+    with pytest.raises(foldstack.InputError, match=r"models\.m\.params\.estimator: .* a Ridge"):
+        foldstack.check(values, competition())

@@ -37,6 +37,7 @@ def archive(*contents):
         ("id,x,x\n1,2,3\n", 'repeats "x", in columns 2 and 3'),
         ("id,x\na,1\nb,2\nTotal,3\n", 'the last row, "Total", holds the sum of "x"'),
         (bytes(range(256)), "encoding"),
+        ("id,x\n1,Köln\n2,Genève\n".encode() + b"3,Malm\xf6\n", "line 4 is in another encoding"),
         (archive(ROWS, ROWS), r"holds 2 files \(0.csv, 1.csv\)"),
         (archive(), "holds no table"),
     ],

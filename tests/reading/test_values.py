@@ -169,3 +169,14 @@ def test_only_a_year_of_two_digits_gets_a_century(read):
 @pytest.mark.parametrize("header", ["id,0", "ImageId,1", "row_id,2019"])
 def test_a_header_that_names_an_id_may_name_its_other_column_by_a_number(read, header):
     assert list(read(f"{header}\nab,0.5\ncd,0.5\n").frame) == header.split(",")
+
+
+def test_many_short_dates_are_no_version_numbers(source):
+    days = pd.date_range("2016-12-01", periods=65)
+    written = [f"{day.day}.{day.month}.{day:%y}" for day in days]
+    files = [
+        source(table_of(written[:62]), "train.csv"),
+        source(table_of(written[62:]), "test.csv"),
+    ]
+    train, test = read_tables(files, ())
+    assert values(train.frame["x"]) + values(test.frame["x"]) == list(days)

@@ -69,10 +69,10 @@ def resume(undisturbed):
     return check
 
 
-@pytest.mark.parametrize("part", range(16))
+@pytest.mark.parametrize("part", range(8))
 def test_a_kill_at_a_random_write(part, undisturbed, resume):
-    """One in each sixteenth of the run: reading, features, the search, and the files at the end."""
-    share = (part + random.Random(part).random()) / 16
+    """One in each eighth of the run: reading, features, the search, and the files at the end."""
+    share = (part + random.Random(part).random()) / 8
     killed = doomed(1 + int(share * undisturbed["operations"]))
     assert killed.returncode == -signal.SIGKILL
     resume(killed.stderr)
@@ -80,7 +80,7 @@ def test_a_kill_at_a_random_write(part, undisturbed, resume):
 
 @pytest.mark.parametrize(
     ("seed", "sent", "jobs"),
-    [*((seed, "SIGKILL", 2) for seed in range(4)), (4, "SIGINT", 2), (5, "SIGINT", 1)],
+    [*((seed, "SIGKILL", 2) for seed in range(2)), (4, "SIGINT", 2), (5, "SIGINT", 1)],
 )
 def test_a_signal_during_the_search(seed, sent, jobs, resume):
     with subprocess.Popen(

@@ -51,7 +51,7 @@ def test_a_model_that_never_ends_is_left_out(tmp_path):
     (tmp_path / "slow.py").write_text(ENDLESS)
     values = recipe(plugins="slow.py", models={"ridge": "ridge", "endless": "endless"})
     run(save(tmp_path, competition(), values | {"models": {"ridge": "ridge"}}))
-    answer = fresh_cli("run", save(tmp_path, None, values), "--time", 25, "--out", "out")
+    answer = fresh_cli("run", save(tmp_path, None, values), "--time", 18, "--out", "out")
     assert answer.status == 0, answer.err
     assert "Error" not in answer.err, "Fits that the clock ends are no failures."
     assert len(pd.read_csv("out/submission.csv")) == 60
@@ -257,7 +257,7 @@ def test_the_search_of_the_meta_learner_sees_all_models_and_ends_with_the_budget
         return len(done.results["meta"]["trials"])
 
     assert trials(5, time=300) == 5
-    assert 0 < trials(10_000, time=20) < 10_000
+    assert 0 < trials(10_000, time=10) < 10_000
 
 
 def test_seeds_go_only_to_a_model_that_they_change():

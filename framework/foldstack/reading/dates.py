@@ -38,8 +38,6 @@ BY_ORDER = {
 }
 SERIAL, SERIAL_ZERO = r"[1-6]\d{4}(\.\d+)?", np.datetime64("1899-12-30", "us")
 ANY_ORDER = r"\d\d?[-/.]\d\d?[-/.]\d\d.*"
-# Version numbers and scores, such as 1.2.10 and 3-1-12, would pass for dates.
-SHORT_CODE = r"\d[-.]\d\d?[-.]\d\d|\d\d[-.]\d[-.]\d\d"
 
 
 def read_dates(text: pa.Array, date_format: str | None) -> dict[str, Array]:
@@ -56,7 +54,7 @@ def read_dates(text: pa.Array, date_format: str | None) -> dict[str, Array]:
             text[:8].cast(pa.timestamp("us"))  # Arrow is slow to fail on many cells.
             return {"": text.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)}
     stated = with_serials(stated, text)
-    text = pc.if_else(matches(text, SHORT_CODE), None, pc.utf8_lower(text))
+    text = pc.utf8_lower(text)
     for pattern in CERTAIN:
         stated = filled_in(stated, text, pattern)
     if not matches(text.filter(pa.array(np.isnat(stated))), ANY_ORDER).any():

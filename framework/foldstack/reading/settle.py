@@ -17,6 +17,9 @@ from foldstack.reading.spelling import matches
 NOUNS = {"numeric": "numbers", "date": "dates"}
 FEW_STRAYS = 0.1
 """Up to this share of text among numbers or dates looks like a slip, and is reported."""
+SHORT_CODE = r"\d[-.]\d\d?[-.]\d\d|\d\d[-.]\d[-.]\d\d"
+MOST_SHORT_CODES = 30
+"""Among more versions or scores than this, some would be no date, as `2.0.1` is none."""
 
 
 class Settlement:
@@ -49,7 +52,9 @@ class Settlement:
         if "text" in kinds or any(map(self.holds_lists, columns)):
             self.note_strays(columns)
             return "text"
-        return "date" if "date" in kinds else "numeric"
+        if "date" not in kinds:
+            return "numeric"
+        return "text" if are_short_codes([c for c in columns if c.kind == "date"]) else "date"
 
     def holds_lists(self, column: Column) -> bool:
         """Whether `1,2` stands in a comma-separated file whose other numbers have points."""
@@ -167,6 +172,14 @@ class Settlement:
             has_commas = any("," in text for text in column.text.to_pylist())
             return "." if column.separator == "," or not has_commas else ""
         return ""
+
+
+def are_short_codes(columns: Sequence[Column]) -> bool:
+    """Whether these may be versions or scores that pass for dates, as `1.2.10` and `3-1-12` do."""
+    return all(
+        len(column.text) <= MOST_SHORT_CODES and not column.source.options.date_format
+        for column in columns
+    ) and any(matches(column.text, SHORT_CODE).any() for column in columns)
 
 
 def where(column: Column) -> str:

@@ -35,6 +35,7 @@ def decoded(source: Source, data: bytes, encoding: str | None) -> str:
     with suppress(UnicodeError):
         if encoding:
             return data.decode(encoding)
+        refuse_mixed(source, data)
         # The high threshold keeps codes and symbols from being rejected as noise.
         if match := from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best():
             return str(match)
@@ -42,6 +43,17 @@ def decoded(source: Source, data: bytes, encoding: str | None) -> str:
         f"{source.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
         f"Save it as UTF-8, or name its encoding, as in {source.key('encoding: cp1251')}."
     )
+
+
+def refuse_mixed(source: Source, data: bytes) -> None:
+    """Read as Windows-1252, UTF-8 with a few stray bytes would have all its accents garbled."""
+    valid = data.decode(errors="ignore")
+    if len(valid) - len(valid.encode("ascii", "ignore")) > len(data) - len(valid.encode()):
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise InputError(
+            f"{source.name} is UTF-8, but line {line} is in another encoding. Type that line's "
+            "accents and symbols again, and save the file as UTF-8."
+        )
 
 
 def is_utf8(file: IO[bytes]) -> bool:

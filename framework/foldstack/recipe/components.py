@@ -10,6 +10,7 @@ from re import Pattern
 from typing import Annotated, Any
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, PlainValidator, ValidationError, ValidationInfo
 from pydantic_core import to_jsonable_python
 
@@ -72,12 +73,16 @@ def as_written(value: Any, is_typed: bool = False) -> Any:
                 fields = own | fields if name == LEARNER else fields | {info.alias or name: own}
         return fields
     if isinstance(value, Mapping):
-        return {key: as_written(item, is_typed) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+        return {_plain(key): as_written(item, is_typed) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
         return [as_written(item, is_typed) for item in value]
     if isinstance(value, PurePath) or (is_typed and isinstance(value, OBJECTS)):
         return to_jsonable_python(value)
-    return value.item() if isinstance(value, np.generic) else value
+    return _plain(value)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray | pd.Index) else value
 
 
 def changed[C: Component](component: C, key: str, value: Any) -> C:

@@ -1,11 +1,13 @@
 """From a recipe's plain values to a Recipe, finding as many mistakes as can be found at once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime
 from difflib import get_close_matches
 from functools import reduce
 from operator import getitem
+from types import NoneType
 from typing import Any
 
 from pydantic import ValidationError
@@ -21,6 +23,7 @@ from foldstack.registry import Registry
 
 REPAIR_ROUNDS = 8
 MOST_MISTAKES = 200
+PLAIN = (str, bytes, int, float, bool, date, datetime, set, NoneType)
 # These stand in for broken parts, so that the names and positions of the others still hold.
 IDLE_STEP = {"use": "drop", "columns": []}
 IDLE_MODEL = {"use": "decision_tree"}
@@ -52,6 +55,7 @@ def validate(source: RecipeSource, classes: Iterable[type[Component]] = ()) -> V
             recipe = Recipe.model_validate(values, context=reading)
             if source.padded and _respell_names(values, as_written(recipe), source.padded):
                 recipe = Recipe.model_validate(values, context=reading)
+            mistakes.found += _unwritable(as_written(recipe), ())
             return Validated(recipe, registry, mistakes, has_basics)
         except ValidationError as failure:
             errors = _placed(values, failure)
@@ -76,6 +80,19 @@ def _respell_names(values: Any, understood: Any, padded: Mapping[Place, str]) ->
             if as_list(read[key]) == [str(given[key])] and float(text) == given[key]:
                 given[key], found = text, True
     return found
+
+
+def _unwritable(value: Any, place: Place) -> Iterator[InputError]:
+    """Every run is exported as a recipe file, which cannot hold an object."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _unwritable(item, (*place, key))
+    elif type(value) not in PLAIN:
+        yield InputError(
+            f"A recipe holds plain values, and this is a {type(value).__name__}. To use the "
+            "object, make it inside a plugin class, and put that in the recipe.",
+            place,
+        )
 
 
 def validate_part[P: Settings](part: type[P], values: dict[str, Any], registry: Registry) -> P:

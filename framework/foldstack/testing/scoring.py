@@ -54,6 +54,11 @@ def _check_squared_error(metric: Metric, example: Example) -> None:
 
 
 def check_transform(transform: TargetTransform, train: Example, test: Example) -> None:
+    with np.errstate(all="ignore"):
+        is_for_shares = np.isnan(transform.forward(np.array([0.5, 2.0]))).tolist() == [False, True]
+    if is_for_shares:
+        shares = train.target.values / (1 + train.target.values.max())
+        train = replace(train, target=replace(train.target, values=shares))
     values = np.unique(train.target.values)
     with promise("is finite and increasing on positive targets"), lent(train) as given:
         transform.inverse(transform.forward(given.target.values))
