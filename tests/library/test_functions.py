@@ -83,3 +83,16 @@ def test_an_object_that_no_recipe_file_can_hold_is_refused_before_training():
     values = recipe(models={"m": bagging | {"params": {"estimator": Ridge()}}})
     with pytest.raises(foldstack.InputError, match=r"models\.m\.params\.estimator: .* a Ridge"):
         foldstack.check(values, competition())
+
+
+def test_a_frame_whose_named_index_has_changed_is_read_again():
+    tables, values = competition(), recipe(submission=None)
+    for shift in (0, 5000):
+        test = tables["test.csv"].set_index(tables["test.csv"]["id"] + shift).drop(columns="id")
+        submission = run(values, tables | {"test.csv": test}).submission
+        assert list(submission["id"].astype(int)) == list(test.index)
+
+
+def test_a_table_that_is_no_frame_is_named():
+    with pytest.raises(TypeError, match=r'data\["test.csv"\] must be a DataFrame'):
+        run(recipe(), competition() | {"test.csv": np.zeros((3, 3))})

@@ -4,12 +4,14 @@ import datetime
 from unittest.mock import patch
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foldstack.api import kind_of
-from foldstack.reading import Source, read_tables
+from foldstack.reading import ReadOptions, Source, read_tables
 from reading.cells import columns, values
 from reading.forms import FORMS
 
@@ -89,3 +91,46 @@ def test_a_workbook_tells_stored_numbers_from_typed_ones(tmp_path):
     frame = pd.DataFrame({"stored": [1.234, 2.345], "typed": ["1.234", "2.345"], "p": ["0,5", "1"]})
     [table] = read_tables([Source("t", FORMS["excel"](frame, tmp_path / "t"))])
     assert columns(table.frame) == {"stored": [1.234, 2.345], "typed": [1234, 2345], "p": [0.5, 1]}
+
+
+def test_a_slice_of_a_parquet_table_gets_no_ids_from_the_index_of_the_whole(tmp_path):
+    whole = pa.Table.from_pandas(pd.DataFrame({"a": [5, 6, 7]}).rename_axis("id"))
+    pq.write_table(whole.slice(1), tmp_path / "t.parquet")
+    [table] = read_tables([Source("t", tmp_path / "t.parquet")])
+    assert columns(table.frame) == {"a": [6, 7]}
+
+
+@pytest.mark.parametrize("spell", [(), [0]])
+def test_an_unnamed_index_in_parquet_reads_as_in_csv(tmp_path, spell):
+    frame = pd.DataFrame({"a": [5, 6, 7]}, index=[30, 10, 25])
+    frame.to_csv(tmp_path / "t.csv")
+    frame.to_parquet(tmp_path / "t.parquet")
+    text, typed = (read_tables([Source("t", tmp_path / n)], spell) for n in ("t.csv", "t.parquet"))
+    assert columns(typed[0].frame) == columns(text[0].frame)
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_typed_cell_does_not_turn_stored_fractions_into_thousands(tmp_path, decimal):
+    frame = pd.DataFrame({"x": [1.234, "$3", 3.125], "p": ["0,5", "1", "2"]})
+    path = FORMS["excel"](frame, tmp_path / "t")
+    [table] = read_tables([Source("t", path, ReadOptions(decimal=decimal))])
+    assert columns(table.frame) == {"x": [1.234, 3, 3.125], "p": [0.5, 1, 2]}
+
+
+def test_merged_cells_hold_their_value_for_every_row(tmp_path):
+    frame = pd.DataFrame({"shop": ["a", "a", "b", "b"], "day": [1, 2, 1, 2], "x": [5, 6, 7, 8]})
+    frame.set_index(["shop", "day"]).to_excel(tmp_path / "t.xlsx")
+    assert columns(read_tables([Source("t", tmp_path / "t.xlsx")])[0].frame) == columns(frame)
+
+
+def test_long_ids_and_ids_with_a_time_zone_keep_their_spelling(tmp_path):
+    long = FORMS["excel"](pd.DataFrame({"id": [123456789012345000], "x": 1}), tmp_path / "t")
+    zoned = pd.DataFrame({"id": pd.date_range("2021-07-20", periods=1, tz="Europe/Berlin")})
+    for data, id in [(long, "123456789012345000"), (zoned, "2021-07-20 00:00:00+02:00")]:
+        assert list(read_tables([Source("t", data)], ["id"])[0].spelled["id"]) == [id]
+
+
+def test_values_that_two_formats_spell_differently_are_named(source):
+    train = Source("train", pd.DataFrame({"rate": [0.075, 0.1], "city": ["a", "b"]}))
+    [note] = read_tables([train, source("rate,city\n7.5%,a\n10%,c\n")])[1].notes
+    assert all(part in note for part in ('"rate"', '"10%"', '"0.075"', "one format"))

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from foldstack.api.component import Array
 
@@ -20,6 +21,15 @@ def _dense_span(column: pd.Series) -> range | None:
 
 def _offsets(column: pd.Series, span: range) -> Array:
     return np.asarray(np.subtract(column.to_numpy(), span.start, dtype=np.intp, casting="unsafe"))
+
+
+def _as_printed(numbers: pd.Index) -> pd.Index:
+    """Parquet's float32 0.1 is a CSV file's 0.1, and not 0.10000000149."""
+    if numbers.dtype != np.float32:
+        return numbers
+    exact = numbers.to_numpy(np.float64)
+    printed = pa.array(numbers.to_numpy()).cast(pa.string()).cast(pa.float64()).to_numpy()
+    return pd.Index(np.where(exact == np.floor(exact), exact, printed))
 
 
 def distinct(column: pd.Series) -> pd.Index:
@@ -48,6 +58,9 @@ def positions(values: pd.Index, column: pd.Series, missing: int = -1) -> Array:
         by_offset = values.get_indexer(np.arange(span.start, span.stop).astype(column.dtype))
         return np.asarray(by_offset.take(_offsets(column, span)))
     found = values.get_indexer(column)
+    precisions_differ = {str(values.dtype), str(column.dtype)} == {"float32", "float64"}
+    if precisions_differ and (lacking := found < 0).any():
+        found[lacking] = _as_printed(values).get_indexer(_as_printed(pd.Index(column[lacking])))
     if missing != -1:
         found[column.isna().to_numpy()] = missing
     return np.asarray(found)

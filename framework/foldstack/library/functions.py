@@ -113,4 +113,7 @@ def classes_in(value: Any) -> Iterator[type[Component]]:
 def _split(data: Data) -> tuple[Path | None, Mapping[str, pd.DataFrame]]:
     if isinstance(data, pd.DataFrame):
         raise TypeError('Name the table as the recipe does: data={"train.csv": frame}.')
+    for name, table in data.items() if isinstance(data, Mapping) else ():
+        if not isinstance(table, pd.DataFrame | Path):
+            raise TypeError(f'data["{name}"] must be a DataFrame, not a {type(table).__name__}.')
     return (None, data) if isinstance(data, Mapping) else (Path(data) if data else None, {})

@@ -35,6 +35,7 @@ class Column:
     name: str
     separator: str | None
     cells: Numbers | Words
+    has_stored_fractions: bool = False
     known: dict[Kind, Readings] = field(default_factory=dict)
 
     @property
@@ -98,6 +99,7 @@ class Column:
         if kind == "date":
             return read_dates(text, options.date_format)
         stated = options.decimal or GROUPING.get(options.thousands or "")
+        stated = "." if self.has_stored_fractions else stated
         if not matches(text, ".*[.,].*").any():
             return {"": read_numbers(text, ".")}
         return {mark: read_numbers(text, mark) for mark in stated or GROUPING}
@@ -117,7 +119,7 @@ class Column:
 
     def style(self, kind: Kind) -> str | None:
         """The decimal mark or date order that this column proves, if it proves one."""
-        if self.kind != kind:
+        if self.kind != kind or (self.has_stored_fractions and kind == "numeric"):
             return None
         if isinstance(self.cells, Numbers):
             return "." if self.cells.has_point else None

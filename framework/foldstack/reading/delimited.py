@@ -54,7 +54,8 @@ def delimited_cells(source: Source, file: IO[bytes]) -> Cells:
         length=max(usual_length(rows[layout.first :])[0], layout.positions[-1] + 1),
         start=start + len("".join(head[:above]).encode()),
     )
-    return Cells(layout.names, text.batches, separator, range(len(layout.names)), layout.notes)
+    every = range(len(layout.names))
+    return Cells(layout.names, text.batches, separator, every, notes=layout.notes)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,14 @@ import pyarrow.compute as pc
 from foldstack.api import Array
 from foldstack.reading.numbers import EXACT, MISSING_CELLS, compact, within_range
 from foldstack.reading.source import Cells
-from foldstack.reading.spelling import blank_as_null, canonical, is_text, matches, spell_values
+from foldstack.reading.spelling import (
+    blank_as_null,
+    canonical,
+    is_text,
+    matches,
+    spell_exactly,
+    spell_values,
+)
 
 PROBE = 64
 MAYBE_GROUPED = r"[-+]?(\d+|[1-9]\d{0,2}\.\d{3})"
@@ -165,7 +172,7 @@ def scan(cells: Cells, wanted: Collection[int], spell: Collection[int]) -> Scan:
     while growing:
         at, column = growing.popitem()
         columns[at] = column.words() if isinstance(column, Spellings) else column
-    spelled = {at: blank_as_null(spell_values(pa.chunked_array(exact[at]))) for at in exact}
+    spelled = {at: spell_exactly(pa.chunked_array(exact[at])) for at in exact}
     return Scan(columns, spelled, rows)
 
 

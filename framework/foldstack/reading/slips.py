@@ -47,3 +47,19 @@ def note_lookalikes(tables: Sequence[Table]) -> None:
                         "levels. If they mean the same, spell them alike."
                     )
                     break
+
+
+def note_other_spellings(tables: Sequence[Table], are_typed: Sequence[bool]) -> None:
+    """A workbook holds 0.075 where a text file says `7.5%`. So it is with times and periods."""
+    for table, is_typed in zip(tables[1:], are_typed[1:], strict=True):
+        first = tables[0]
+        for name in table.frame.select_dtypes("category") if is_typed != are_typed[0] else ():
+            if name in table.spelled or name not in first.frame:
+                continue
+            own, known = (each.frame[name].cat.categories for each in (table, first))
+            if len(own) and len(known) and not own.isin(known).any():
+                table.notes.append(
+                    f'{table.name}: column "{name}" has values such as "{own[0][:60]}", and none '
+                    f'of those in {first.name}, such as "{known[0][:60]}". If they mean the same, '
+                    "save both tables in one format."
+                )

@@ -119,6 +119,8 @@ class Cells:
     separator: str | None = None
     localised: Container[int] = ()
     """The columns in which the marks in numbers may follow the writer's locale."""
+    with_fractions: Container[int] = ()
+    """The columns whose text has points that nobody typed, so that they are the decimal mark."""
     notes: list[str] = field(default_factory=list)
 
 

@@ -1,5 +1,6 @@
 """Typed values as a person would write them: `1` and `2016-01-31`, not `1.0` and a midnight."""
 
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
@@ -12,7 +13,8 @@ def is_text(values: pa.Array) -> bool:
 
 def spell_value(value: Any) -> str:
     whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
-    return str(int(value) if whole else value)
+    # By its shortest digits: in binary, a workbook's 123456789012345000 ends in 4992.
+    return str(int(Decimal(str(value))) if whole else value)
 
 
 def spell_values(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -28,6 +30,13 @@ def spell_values(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArr
     elif pa.types.is_timestamp(values.type):
         values = coarsest(values.cast(pa.timestamp("us"), safe=False))
     return values.cast(pa.large_string())
+
+
+def spell_exactly(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """For ids, in which a time keeps its zone."""
+    if pa.types.is_timestamp(values.type) and values.type.tz:
+        values = pa.chunked_array(pa.array(values.to_pandas().astype("str")))
+    return blank_as_null(spell_values(values))
 
 
 def coarsest(times: pa.Array) -> pa.Array:

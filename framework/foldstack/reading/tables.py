@@ -14,7 +14,7 @@ from foldstack.reading.files import open_cells
 from foldstack.reading.header import INDEX_NAMES, checked_names, positions_of, respelled
 from foldstack.reading.scan import scan, scan_words
 from foldstack.reading.settle import Settlement
-from foldstack.reading.slips import note_lookalikes, refuse_totals
+from foldstack.reading.slips import note_lookalikes, note_other_spellings, refuse_totals
 from foldstack.reading.source import Cells, Source, Table
 
 
@@ -49,6 +49,7 @@ def read_tables(
         settlement = Settlement(columns, {**stated, **(like or {})})
         tables = [finished(draft, settlement) for draft in drafts]
     note_lookalikes(tables)
+    note_other_spellings(tables, [draft.cells.separator is None for draft in drafts])
     release_freed_memory()
     return tables
 
@@ -63,7 +64,12 @@ def drafted(
     found = scan(cells, wanted, exact)
     if not found.rows:
         raise InputError(f"{source.name} has a header but no rows. Fetch or export it again.")
-    columns = {at: Column(source, names[at], cells.separator, found.columns[at]) for at in wanted}
+    columns = {
+        at: Column(
+            source, names[at], cells.separator, found.columns[at], at in cells.with_fractions
+        )
+        for at in wanted
+    }
     spelled = {
         names[at]: pd.Series(pd.arrays.ArrowStringArray(text), name=names[at])
         for at, text in found.spelled.items()

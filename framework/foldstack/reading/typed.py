@@ -14,6 +14,7 @@ from foldstack.reading.source import Cells, Source
 from foldstack.reading.spelling import spell_value
 
 BATCH_ROWS = 2**17
+UNNAMED_INDEX = "__index_level_0__"
 
 
 def parquet_cells(source: Source, file: IO[bytes]) -> Cells:
@@ -24,18 +25,14 @@ def parquet_cells(source: Source, file: IO[bytes]) -> Cells:
         return arrow_cells(
             source,
             parquet.schema_arrow,
+            parquet.metadata.num_rows,
             lambda: parquet.iter_batches(BATCH_ROWS, use_threads=False),
         )
 
 
 def feather_cells(source: Source, file: IO[bytes]) -> Cells:
     with intact(source):
-        feather = pa.ipc.open_file(pa.BufferReader(file.read()))
-        return arrow_cells(
-            source,
-            feather.schema,
-            lambda: map(feather.get_batch, range(feather.num_record_batches)),
-        )
+        return table_cells(source, pa.ipc.open_file(pa.BufferReader(file.read())).read_all())
 
 
 def frame_cells(source: Source, frame: pd.DataFrame) -> Cells:
@@ -47,7 +44,11 @@ def frame_cells(source: Source, frame: pd.DataFrame) -> Cells:
     table = pa.Table.from_arrays(
         [as_arrow(column) for column in columns], [str(name) for name in (*index, *frame.columns)]
     )
-    return arrow_cells(source, table.schema, lambda: table.to_batches(BATCH_ROWS))
+    return table_cells(source, table)
+
+
+def table_cells(source: Source, table: pa.Table) -> Cells:
+    return arrow_cells(source, table.schema, len(table), lambda: table.to_batches(BATCH_ROWS))
 
 
 def as_arrow(column: pd.Series | pd.Index) -> pa.Array:
@@ -62,7 +63,7 @@ def as_arrow(column: pd.Series | pd.Index) -> pa.Array:
 
 
 def arrow_cells(
-    source: Source, schema: pa.Schema, read: Callable[[], Iterable[pa.RecordBatch]]
+    source: Source, schema: pa.Schema, count: int, read: Callable[[], Iterable[pa.RecordBatch]]
 ) -> Cells:
     # pandas stores an index of consecutive numbers in the metadata alone.
     indexes = (schema.pandas_metadata or {}).get("index_columns", [])
@@ -70,12 +71,15 @@ def arrow_cells(
         index
         for index in indexes
         if isinstance(index, dict) and index["name"] not in (None, *schema.names)
+        # A table that Arrow has sliced or filtered keeps the metadata of the whole.
+        if len(range(index["start"], index["stop"], index["step"])) == count
     ]
     nested = [field.name for field in schema if pa.types.is_nested(field.type)]
     kept = [
         position
         for position, field in enumerate(schema)
-        if field.name not in nested and not field.name.startswith("__index_level_")
+        if field.name not in nested
+        if not field.name.startswith("__index_level_") or indexes == [field.name]
     ]
     # A stored index comes last, but a reader of the frame saw it first.
     kept.sort(key=lambda position: schema.field(position).name not in indexes)
@@ -89,6 +93,7 @@ def arrow_cells(
                 yield counters + [simplified(batch.column(position)) for position in kept]
 
     names = [str(index["name"]) for index in ranges] + [schema.field(at).name for at in kept]
+    names = ["" if name == UNNAMED_INDEX else name for name in names]
     notes = [f'{source.name}: column "{name}" holds lists or records: left out.' for name in nested]
     return Cells([name.strip() for name in names], batches, notes=notes)
 
@@ -114,7 +119,8 @@ def simplified(values: pa.Array) -> pa.Array:
 def intact(source: Source) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except (pa.ArrowException, OSError, UnicodeError, TypeError) as error:
         raise InputError(
-            f"{source.name} cannot be read ({error}). It may be cut short: fetch it again."
+            f"{source.name} cannot be read ({error}). If it is cut short, fetch it again. "
+            "If it holds an unusual type, such as intervals or bytes, save that as text."
         ) from None

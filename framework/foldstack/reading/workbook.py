@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import IO, Any
 
 from foldstack.errors import InputError, did_you_mean
@@ -23,11 +22,8 @@ def workbook_cells(source: Source, file: IO[bytes]) -> Cells:
             raise InputError(
                 f'{source.name} has no sheet "{wanted}".{did_you_mean(wanted, book.sheet_names)}'
             )
-        sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
-        sheets = {
-            name: sheet(name).to_python(skip_empty_area=False)
-            for name in (book.sheet_names if wanted is None else [wanted])
-        }
+        names = book.sheet_names if wanted is None else [wanted]
+        sheets = {name: unmerged(book, name) for name in names}
     except CalamineError as error:
         raise InputError(
             f"{source.name} cannot be read as a workbook ({error}). Save it again, or as CSV."
@@ -36,8 +32,25 @@ def workbook_cells(source: Source, file: IO[bytes]) -> Cells:
     rows = [list(row) for row in zip(*map(spell_column, columns), strict=True)]
     layout = find_layout(source, rows[:SAMPLE_ROWS])
     batch = layout.columns(source, enumerate(rows[layout.first :], layout.first + 1))
-    localised = {n for n, at in enumerate(layout.positions) if not has_fractions(columns[at])}
-    return Cells(layout.names, lambda _: [batch], localised=localised, notes=layout.notes)
+    stored = {n for n, at in enumerate(layout.positions) if has_fractions(columns[at])}
+    typed = set(range(len(layout.names))) - stored
+    return Cells(layout.names, lambda _: [batch], None, typed, stored, layout.notes)
+
+
+def unmerged(book: Any, name: str) -> Grid:
+    """A cell that is merged over several rows holds its value for each of them."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in merged:
+        for row in grid[top + 1 : bottom + 1]:
+            row[left : left + 1] = grid[top][left : left + 1]
+    return grid
 
 
 def has_fractions(cells: Sequence[Any]) -> bool:

@@ -58,7 +58,12 @@ def _feed(digest: xxhash.xxh3_128, value: Any) -> None:
         _feed(digest, component_parts(value))
     elif isinstance(value, BaseModel):
         _feed(digest, _fields(value))
-    elif isinstance(value, pd.DataFrame | Mapping):
+    elif isinstance(value, pd.DataFrame):
+        # A named index is read as a column.
+        levels = map(value.index.get_level_values, range(value.index.nlevels))
+        named = [(level.name, level) for level in levels if level.name is not None]
+        _feed(digest, ["mapping", *named, *value.items()])
+    elif isinstance(value, Mapping):
         _feed(digest, ["mapping", *value.items()])
     elif isinstance(value, list | tuple):
         digest.update(b"[%d:" % len(value))

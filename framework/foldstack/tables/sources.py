@@ -83,6 +83,8 @@ def _require_file(path: Path) -> None:
             if stat.S_ISREG(path.stat().st_mode):
                 path.open("rb").close()
                 return
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Save its rows as one file, and name that.")
         others = sorted(other.name for other in path.parent.glob("*") if other.is_file())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
