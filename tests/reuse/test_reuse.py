@@ -1,6 +1,7 @@
 """An edit computes what depends on it, and nothing else. A dry run says so beforehand."""
 
 import importlib
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 from foldstack.api import Model
 from foldstack.store import provenance
 from foldstack.store.keys import key_of
+from foldstack.store.pickling import copied
 from reuse.projects import (
     PLUGIN,
     TARGET_MEAN,
@@ -23,7 +25,7 @@ from reuse.projects import (
     start,
     submission,
 )
-from support import SMALL_BOOSTER, cli, command, competition, recipe, run, save
+from support import SMALL_BOOSTER, cli, command, competition, fresh_cli, recipe, run, save
 
 NOTHING = "nothing to compute."
 MODELS = recipe()["models"]
@@ -265,3 +267,34 @@ def test_two_runs_share_a_store_at_once():
     assert submission("a") == submission("b") == submission()
     assert len(list(Path(".foldstack/runs").iterdir())) == 2
     assert go() == 0
+
+
+@pytest.mark.parametrize("between", ["predict", "a check of its pickling"])
+def test_a_notebook_class_goes_on_reading_the_notebooks_globals(between):
+    code = CELL.replace("Setting().level + self.shift", "LEVEL")
+    exec(code, cell := {"__name__": "__main__", "LEVEL": 1.0})
+    tables, values = competition(), recipe(models={"flat": "flat"})
+    first = run(values, tables, plugins=[cell["Flat"]])
+    if between == "predict":
+        first.predict(tables["test.csv"])
+    else:
+        copied(cell["Flat"]())
+    cell["LEVEL"] = 2.0
+    assert run(values, tables, plugins=[cell["Flat"]]).submission["y"][0] == 2
+    assert first.predict(tables["test.csv"])["y"][0] == 1
+
+
+def test_an_edit_of_an_editable_package_refits_and_is_named_by_predict(tmp_path):
+    (info := tmp_path / "site/ideas-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: ideas\nVersion: 1\n")
+    (info / "direct_url.json").write_text('{"url": "file:///", "dir_info": {"editable": true}}')
+    env = os.environ | {"PYTHONPATH": str(info.parent), "PYTHONDONTWRITEBYTECODE": "1"}
+    Path("mine.py").write_text(PLUGIN.replace("SHRINK = 0.9", "from ideas import SHRINK"))
+    save(Path(), competition(), recipe(plugins="mine.py", models={"mine": "shrunk"}))
+    for out, shrink in (("first", 0.9), ("out", 0.5)):
+        (info.parent / "ideas.py").write_text(f"SHRINK = {shrink}")
+        fresh_cli("run", "recipe.yaml", "--jobs", 1, "--out", out, env=env)
+        assert results(out)["fits"]["computed"] == 3
+    for out in ("first", "out"):
+        answer = fresh_cli("predict", out, "--test", "test.csv", "--out", "new.csv", env=env)
+        assert ("the code of ideas has changed" in answer.err) == (out == "first"), answer.err

@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 
 import foldstack_plugins
-from foldstack.errors import RunError
+from foldstack.errors import PluginError, WorkerCrash
 from foldstack.store.entries import Store
 from foldstack.workers.cluster import ClusterWorkers
 from foldstack.workers.task import Task
 from foldstack.workers.waiting import all_of, finish
-from support import SMALL_BOOSTER, cli, command, competition, recipe, save
+from support import SMALL_BOOSTER, cli, command, competition, fresh_cli, recipe, save
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -154,6 +154,36 @@ def test_a_worker_that_lacks_a_plugins_module_is_named(cluster, path, tmp_path, 
     assert "cannot load a plugin of the recipe: No module named 'only_here'" in answer.err
 
 
+def test_a_worker_that_has_loaded_a_helper_before_its_edit_is_named(cluster, path, tmp_path):
+    (helper := tmp_path / "helper.py").write_text("def nothing(): pass")
+    mine, env = path.with_name("mine.py"), {"PYTHONPATH": str(tmp_path)}
+    mine.write_text(f"{mine.read_text()}\nimport helper\nLeastSquares.helper = helper.nothing")
+    save(path.parent, None, recipe(plugins="mine.py", models={"mine": "least_squares"}))
+    cluster.add_workers(1, **env)
+    line = ("run", path, "--cluster", cluster.address)
+    assert fresh_cli(*line, env=os.environ | env).status == 0
+    helper.write_text("def nothing(): return 1")
+    answer = fresh_cli(*line, env=os.environ | env)
+    assert answer.status == 1
+    assert "the helper build" in answer.err and "restart the workers" in answer.err
+
+
+def test_a_plugins_error_that_does_not_pickle_is_still_reported(cluster, tmp_path):
+    class Failing(Task):
+        label = "a failing task"
+
+        def reads(self):
+            return ()
+
+        def run(self, store, threads):
+            raise ValueError(threading.Lock())
+
+    cluster.add_workers(1)
+    workers = ClusterWorkers(Store(tmp_path / "store"), cluster.address)
+    with closing(workers), pytest.raises(PluginError, match="a failing task: ValueError"):
+        finish(workers.run(Failing()))
+
+
 def test_workers_that_join_later_get_tasks_too(cluster, tmp_path):
     class Meeting(Task):
         """Lingers until three workers have had one."""
@@ -194,7 +224,7 @@ def test_a_task_that_kills_its_workers_is_named(tmp_path, monkeypatch):
         cluster = Cluster(tmp_path / "cluster", stack)
         cluster.add_workers(1)
         workers = ClusterWorkers(Store(tmp_path / "store"), cluster.address)
-        with closing(workers), pytest.raises(RunError, match="dying while they run a fatal task"):
+        with closing(workers), pytest.raises(WorkerCrash, match="while they run a fatal task"):
             finish(workers.run(Fatal()))
 
 

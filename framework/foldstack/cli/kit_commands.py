@@ -1,6 +1,7 @@
 """The commands for those who write plugins and recipes."""
 
 import json
+import shlex
 from argparse import Namespace
 
 from foldstack.outputs.summary import table
@@ -29,7 +30,10 @@ def new_plugin_command(given: Namespace) -> None:
     from foldstack.kit.scaffold import new_plugin
 
     new_plugin(given.folder)
-    print(f"Wrote {given.folder}. Next: pip install -e {given.folder}, and pytest {given.folder}")
+    # A bare name would send pip to the package index.
+    folder = given.folder.absolute()
+    install, test = shlex.quote(f"{folder}[test]"), shlex.quote(str(folder))
+    print(f"Wrote {given.folder}. Next:\n  pip install -e {install}\n  pytest {test}")
 
 
 def completion_command(given: Namespace) -> None:

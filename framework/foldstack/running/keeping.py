@@ -1,5 +1,6 @@
 """What a run keeps in its folder so that it can predict new rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -23,7 +24,13 @@ from foldstack.running.voters import Voters
 from foldstack.stacking.stack import FittedStack
 from foldstack.store.entries import FORMAT, Store
 from foldstack.store.keys import derived_key, file_key, key_of
-from foldstack.store.provenance import environment, libraries_of
+from foldstack.store.provenance import (
+    builds_of,
+    environment,
+    libraries_of,
+    own_packages,
+    package_digest,
+)
 from foldstack.tables.dataset import needs_whole_table
 from foldstack.tables.frames import trimmed
 from foldstack.tables.layout import Form, lay_out
@@ -54,6 +61,8 @@ class Predictor:
     order: Array | None
     spellings: Spellings | None = None
     """None in a run that an earlier release stored."""
+    builds: Mapping[str, str] | None = None
+    """Likewise."""
 
     @classmethod
     def of(cls, setup: Setup, voters: Voters, stack: FittedStack) -> Self:
@@ -83,7 +92,12 @@ class Predictor:
             form if has_sample_ids else replace(form, ids=None),
             test.order if test else None,
             setup.dataset.spellings,
+            builds_used(recipe),
         )
+
+    def edited_packages(self) -> list[str]:
+        builds, own = self.builds or {}, own_packages()
+        return [top for top in builds if top not in own and package_digest(top) != builds[top]]
 
 
 def table_key(table: Path | pd.DataFrame) -> str:
@@ -93,6 +107,10 @@ def table_key(table: Path | pd.DataFrame) -> str:
 
 def libraries_used(recipe: Recipe) -> list[str]:
     return libraries_of(*(each for _, each in components_of(recipe)))
+
+
+def builds_used(recipe: Recipe) -> dict[str, str]:
+    return builds_of(*(each for _, each in components_of(recipe)))
 
 
 def keep_models(predictor: Predictor, run: str, store: Store, root: Path) -> None:

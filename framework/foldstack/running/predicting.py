@@ -77,6 +77,11 @@ def _predict(
     few = options.jobs is None and rows.count <= ROWS_WORTH_WORKERS
     workers = (replace(options, jobs=1) if few else options).workers(store)
     workers.libraries = predictor.libraries
+    if edited := ", ".join(predictor.edited_packages()):
+        options.progress.note(
+            f"Warning: the code of {edited} has changed since this run, so its predictions may "
+            "differ. Restore that code, or run the recipe again."
+        )
     try:
         test = finish(predictor.voters.for_test(rows, form, order, Dispatcher(workers, Tally())))
     finally:

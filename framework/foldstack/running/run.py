@@ -19,7 +19,7 @@ from foldstack.running.concluding import Concluder, Stopwatch
 from foldstack.running.developing import TRAINING_ROWS_SCORED, Developer
 from foldstack.running.drift import measure_drift
 from foldstack.running.dry_run import Rehearsal
-from foldstack.running.keeping import libraries_used
+from foldstack.running.keeping import builds_used, libraries_used
 from foldstack.running.options import Options
 from foldstack.running.setup import Setup, set_up
 from foldstack.store.entries import MissingEntry, Store
@@ -100,6 +100,7 @@ def _with_setup[T](
         sources = Sources(folder, recipe.data.read, store, options.tables)
         with closing(options.workers(store)) as workers:
             workers.libraries, done_before = libraries_used(recipe), None
+            workers.builds = builds_used(recipe) if options.cluster else {}
             with suppress(InputError):  # It comes again, with the other mistakes.
                 fitted = (
                     recipe.models,

@@ -2,7 +2,6 @@
 
 import io
 import json
-import pickle
 import zipfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
@@ -94,7 +93,7 @@ class Store:
                 return np.column_stack([column.to_numpy() for column in columns])
             raw, arrays, mapped = _pickled(archive, shared)
         try:
-            value = pickle.loads(raw, buffers=arrays)
+            value = pickling.Unpickler(raw, arrays).load()
         except MemoryError:
             raise
         except Exception as error:

@@ -1,7 +1,5 @@
 """Carries stored models over to the Python and the libraries of this process."""
 
-import io
-import pickle
 import warnings
 from collections.abc import Collection, Iterable
 from functools import cache
@@ -11,6 +9,7 @@ import numpy as np
 
 from foldstack.errors import RunError
 from foldstack.store.entries import Pickled, Store
+from foldstack.store.pickling import Unpickler
 
 
 def migrate(keys: Iterable[str], store: Store, changed: Collection[str]) -> None:
@@ -23,9 +22,9 @@ def migrate(keys: Iterable[str], store: Store, changed: Collection[str]) -> None
         store.save(key, value, store.facts(key)["parts"])
 
 
-class _Unpickler(pickle.Unpickler):
+class _Unpickler(Unpickler):
     def __init__(self, pickled: Pickled, changed: Collection[str]) -> None:
-        super().__init__(io.BytesIO(pickled.raw), buffers=pickled.arrays)
+        super().__init__(pickled.raw, pickled.arrays)
         self.changed = changed
 
     def find_class(self, module: str, name: str) -> Any:

@@ -1,12 +1,12 @@
 """Pickles whose large arrays lie in the file as they lie in memory, so processes can share them."""
 
+import io
 import mmap
 import os
 import pickle
 import zlib
-from collections.abc import Sequence
+from collections.abc import Buffer, Sequence
 from functools import lru_cache
-from io import BufferedReader
 from typing import IO, Any
 
 import cloudpickle
@@ -39,13 +39,36 @@ def dump(value: Any, member: IO[bytes], start: int) -> list[Span]:
     return spans
 
 
+class Unpickler(pickle.Unpickler):
+    """Gives a class that is stored whole as a copy.
+
+    cloudpickle would write into the notebook's own class, which then reads the globals of old.
+    """
+
+    def __init__(self, raw: Buffer, arrays: Sequence[memoryview] = ()) -> None:
+        super().__init__(io.BytesIO(raw), buffers=arrays)
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        if module.partition(".")[0] == "cloudpickle" and name.startswith("_make_skeleton_"):
+            # The last argument but one is the id by which it would find the original.
+            return lambda *given: found(*given[:-2], None, given[-1])
+        return found
+
+
+def copied[T](value: T) -> T:
+    """As a worker or a later run would get it."""
+    copy: T = Unpickler(cloudpickle.dumps(value)).load()
+    return copy
+
+
 def is_worth_mapping(spans: Sequence[Span]) -> bool:
     # Windows can neither replace nor remove a file that some process has mapped.
     return os.name != "nt" and sum(end - start for start, end in spans[1:]) >= SMALLEST_MAPPED_FILE
 
 
 def read(
-    file: BufferedReader, spans: Sequence[Span], checksum: int, mapped: bool
+    file: io.BufferedReader, spans: Sequence[Span], checksum: int, mapped: bool
 ) -> list[memoryview]:
     """The bytes of each span, verified. A change to them stays within this process."""
     status, verified = os.fstat(file.fileno()), set[int]()

@@ -34,6 +34,8 @@ class Provenance:
     source: str
     libraries: frozenset[str]
     """Dotted names of the modules imported from other packages."""
+    packages: frozenset[str]
+    """Top-level names of the modules that count by their source."""
 
 
 def libraries_of(*components: Component) -> list[str]:
@@ -61,16 +63,26 @@ def core_digest() -> str:
     return _digest(effective, repr(versions(CORE_LIBRARIES)))
 
 
-@cache
-def installed_plugin_digests() -> Mapping[str, str]:
-    """By package. A version alone does not tell two builds of a repository apart."""
-    digests = {}
-    for top in {point.module.partition(".")[0] for point in metadata.entry_points(group=CORE)}:
-        if (spec := find_spec(top)) and spec.origin:
-            file = Path(spec.origin)
-            files = file.parent.rglob("*.py") if spec.submodule_search_locations else [file]
-            digests[top] = _digest(files)
-    return digests
+def package_digest(top: str) -> str | None:
+    """Of the source as it is on disk now, which can change while its version stays."""
+    with suppress(ImportError, ValueError):
+        if spec := find_spec(top):
+            folders = spec.submodule_search_locations or ()
+            files = [file for folder in folders for file in Path(folder).rglob("*.py")]
+            return _digest(files or map(Path, filter(None, [spec.origin])))
+    return None
+
+
+def builds_of(*components: Component) -> dict[str, str]:
+    """The digest of each package or helper module whose code these run, but do not carry along."""
+    tops = set[str]().union(*(provenance(type(each)).packages for each in components))
+    return {top: digest for top in sorted(tops) if (digest := package_digest(top))}
+
+
+def own_packages() -> set[str]:
+    """Those that come with foldstack. Every release of them opens what earlier ones have stored."""
+    points = metadata.distribution(CORE).entry_points.select(group=CORE)
+    return {point.module.partition(".")[0] for point in points}
 
 
 def _digest(files: Iterable[Path], prefix: str = "") -> str:
@@ -81,16 +93,17 @@ def _digest(files: Iterable[Path], prefix: str = "") -> str:
 @cache
 def provenance(cls: type[Component]) -> Provenance:
     """Covers the class's modules and what they import. Each run clears this cache."""
-    digest, libraries = xxhash.xxh3_128(), set[str]()
+    digest, libraries, modules = xxhash.xxh3_128(), set[str](), set[str]()
     own = [base for base in cls.__mro__ if issubclass(base, Component)]
     for base in (base for base in own if base.__module__.partition(".")[0] != CORE):
         file = getattr(sys.modules.get(base.__module__), "__file__", None)
-        sources: dict[Path, str] = {}
+        sources: dict[str, str] = {}
         if file and Path(file).is_file():
             _follow(Path(file), base.__module__, sources, libraries)
         texts = list(sources.values())
+        modules |= sources.keys()
         if is_live(base):
-            texts[:1] = [live_digest(base)]
+            texts[:1] = [live_digest(base, modules)]
         elif _first_seen.setdefault(base, texts) != texts:
             # Results of the code in memory would be stored under the key of the code on disk.
             raise RunError(
@@ -99,13 +112,17 @@ def provenance(cls: type[Component]) -> Provenance:
             )
         for text in texts:
             digest.update(text.encode())
-    return Provenance(digest.hexdigest(), frozenset(libraries))
+    packages = {name.partition(".")[0] for name in modules} - {"__main__"}
+    return Provenance(digest.hexdigest(), frozenset(libraries), frozenset(packages))
 
 
-def live_digest(value: object) -> str:
-    """For what no file defines, with the helpers and the libraries that it has imported."""
+def live_digest(value: object, helpers: set[str] | None = None) -> str:
+    """For what no file defines, with the libraries that it has imported and its helper modules.
+
+    The names of those are added to `helpers`.
+    """
     digest, modules = describe(value)
-    sources, libraries, loaded = dict[Path, str](), set[str](), []
+    sources, libraries, loaded = dict[str, str](), set[str](), []
     for name in modules:
         if (top := name.partition(".")[0]) in sys.stdlib_module_names or top == CORE:
             continue
@@ -116,15 +133,17 @@ def live_digest(value: object) -> str:
             loaded += [each.__code__ for each in own if isinstance(each, FunctionType)]
         else:
             libraries.add(name)
+    if helpers is not None:
+        helpers.update(sources)
     return describe([digest, [*sources.values()], loaded, repr(versions(libraries))])[0]
 
 
-def _follow(file: Path, module: str, sources: dict[Path, str], libraries: set[str]) -> None:
-    if file in sources:
+def _follow(file: Path, module: str, sources: dict[str, str], libraries: set[str]) -> None:
+    if module in sources:
         return
-    sources[file] = file.read_text(encoding="utf-8", errors="replace")
+    sources[module] = file.read_text(encoding="utf-8", errors="replace")
     package = module.split(".") if file.stem == "__init__" else module.split(".")[:-1]
-    for name, members in _imports(sources[file], package):
+    for name, members in _imports(sources[module], package):
         top = name.partition(".")[0]
         if top in sys.stdlib_module_names or top == CORE:
             continue
@@ -141,10 +160,18 @@ def _follow(file: Path, module: str, sources: dict[Path, str], libraries: set[st
 def _loose_root(top: str) -> Path | None:
     """Where a module lies that has no version to go by, such as a helper beside a plugin."""
     with suppress(ImportError, ValueError):
-        if (spec := find_spec(top)) and not _version(top):
+        if (spec := find_spec(top)) and (not _version(top) or _is_from_a_folder(top)):
             place = next(iter(spec.submodule_search_locations or ()), spec.origin)
             return Path(place).parent if place else None
     return None
+
+
+@cache
+def _is_from_a_folder(top: str) -> bool:
+    """Installed by `pip install -e .` or the like, so that it changes under one version."""
+    with suppress(metadata.PackageNotFoundError):
+        return hasattr(metadata.distribution(PACKAGES.get(top, top)).origin, "dir_info")
+    return False
 
 
 def _imports(source: str, package: list[str]) -> Iterable[tuple[str, list[str]]]:

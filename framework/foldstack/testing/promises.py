@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 
 from foldstack.api.columns import as_number, kind_of
+from foldstack.store.pickling import copied
 from foldstack.testing.examples import Example
 
 
@@ -88,7 +88,7 @@ def check_fit_and_apply(
             "Another fit changed this one's results. Return what is learned from `fit`.",
         )
     with promise("pickles"):
-        restored = cloudpickle.loads(cloudpickle.dumps(learned))
+        restored = copied(learned)
         require(alike(apply(restored, test), expected), "The copy gives other results.")
     with promise("treats each row by itself"):
         for rows in (test, train) if row_by_row else ():

@@ -3,10 +3,10 @@
 import math
 from dataclasses import replace
 
-import cloudpickle
 import numpy as np
 
 from foldstack.api.metric import Metric, TargetTransform
+from foldstack.store.pickling import copied
 from foldstack.testing.examples import SEED, Example
 from foldstack.testing.promises import alike, lent, promise, require
 
@@ -22,7 +22,7 @@ def check_metric(metric: Metric, train: Example, test: Example) -> None:
         metric.check(given.target)
         require(math.isfinite(expected := score(given)))
     with promise("is deterministic, and pickles"):
-        require(cloudpickle.loads(cloudpickle.dumps(metric)).score(target, predicted) == expected)
+        require(copied(metric).score(target, predicted) == expected)
     shuffled = np.random.default_rng(SEED).permutation(len(train))
     with promise("does not depend on the order of the rows"):
         require(math.isclose(score(train.take(shuffled)), expected))
@@ -65,7 +65,7 @@ def check_transform(transform: TargetTransform, train: Example, test: Example) -
         forward = transform.forward(values.copy())
         require(np.isfinite(forward).all() and (np.diff(forward) > 0).all())
     with promise("is undone by `inverse`, also for a column and after pickling"):
-        restored = cloudpickle.loads(cloudpickle.dumps(transform))
+        restored = copied(transform)
         require(alike(restored.inverse(forward[:, None]), values, 1e-9))
     with promise("treats each row by itself"):
         require(alike(transform.forward(values[:1].copy()), forward[:1], 1e-9))

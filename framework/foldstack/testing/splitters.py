@@ -1,10 +1,10 @@
 """The promises of splitters."""
 
-import cloudpickle
 import numpy as np
 
 from foldstack.api.columns import as_number
 from foldstack.api.splitter import Splitter
+from foldstack.store.pickling import copied
 from foldstack.tables.binding import Offer, bind
 from foldstack.testing.examples import SEED, Example
 from foldstack.testing.promises import lent, promise, require
@@ -22,7 +22,7 @@ def check_splitter(splitter: Splitter, train: Example, test: Example) -> None:
             is_positions = side.dtype.kind in "iu" and np.isin(side, range(len(rows))).all()
             require(len(side) and is_positions, f"It gave {side[:5]} of {len(rows)} rows.")
     with promise("is deterministic, and pickles"):
-        again = cloudpickle.loads(cloudpickle.dumps(splitter)).split(rows, train.target, SEED)
+        again = copied(splitter).split(rows, train.target, SEED)
         sides = [side for repeat in again for fold in repeat for side in fold]
         first = (side for fold in folds for side in fold)
         same = all(map(np.array_equal, sides, first, strict=False))

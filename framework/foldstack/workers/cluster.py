@@ -7,16 +7,17 @@ import threading
 import time
 import uuid
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from foldstack.errors import InputError, RunError
+from foldstack.errors import InputError, PluginError, RunError, WorkerCrash
 from foldstack.files import replacing
 from foldstack.store.entries import MissingEntry, Store, entry_path
-from foldstack.store.provenance import core_digest, environment, installed_plugin_digests
+from foldstack.store.pickling import Unpickler
+from foldstack.store.provenance import core_digest, environment, package_digest
 from foldstack.workers.pool import Workers, one_thread, perform
 from foldstack.workers.task import Task
 
@@ -27,6 +28,11 @@ ATTEMPTS = 4
 # A second task per thread waits at the worker, so that none idles while results travel.
 TASKS_PER_THREAD = 2
 MOST_THREADS = 2048
+
+_first_digests: dict[str, str] = {}
+"""On a worker, which goes on running the code that it has once imported."""
+# Two threads that import the same plugins can deadlock.
+_importing = threading.Lock()
 
 
 class ClusterWorkers(Workers):
@@ -45,9 +51,8 @@ class ClusterWorkers(Workers):
         self._threads = ThreadPoolExecutor(TASKS_PER_THREAD * MOST_THREADS)  # Made as needed.
 
     def close(self) -> None:
-        with suppress(Exception):  # The scheduler may be what has failed.
+        with closing(self._client), suppress(Exception):  # The scheduler may be what has failed.
             self._client.run(_forget, self._name, wait=True, on_error="ignore")
-        self._client.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def interrupt(self) -> None:
@@ -57,13 +62,12 @@ class ClusterWorkers(Workers):
         return 0  # A task that has been handed over may still wait in a queue.
 
     def warm_up(self) -> None:
-        ours = _environment(self.libraries)
         try:
-            answers = self._client.run(_environment, self.libraries)
+            answers = self._client.run(_loaded, self.libraries, list(self.builds))
         except Exception as error:
             raise RunError(f"The cluster's workers cannot load foldstack: {error!r}") from None
         for worker, theirs in answers.items():
-            _compare(ours, theirs, worker)
+            _compare(_environment(self.libraries, self.builds), theirs, worker)
 
     def _memory_for(self, task: Task) -> int:
         return 0  # Dask watches its workers' memory.
@@ -82,7 +86,8 @@ class ClusterWorkers(Workers):
         from distributed import KilledWorker
         from distributed.comm import CommClosedError
 
-        job = (cloudpickle.dumps(task), self._name, self.libraries, _environment(self.libraries))
+        expected = _environment(self.libraries, self.builds)
+        job = (cloudpickle.dumps(task), self._name, self.libraries, list(self.builds), expected)
         for _ in range(ATTEMPTS):
             self._wait_for_a_worker()
             try:
@@ -99,8 +104,12 @@ class ClusterWorkers(Workers):
                 break
             for key, raw in made.items():
                 _write(self.store, key, raw)
-            return cloudpickle.loads(result)
-        raise RunError(f"Workers keep dying while they run {task.label}. Finished fits are kept.")
+            return Unpickler(result).load()
+        crash = WorkerCrash(
+            f"Workers keep dying while they run {task.label}. Finished fits are kept."
+        )
+        crash.families = {task.family}
+        raise crash
 
     def _await(self, future: Any) -> Any:
         while True:
@@ -150,17 +159,24 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _environment(libraries: list[str]) -> dict[str, str]:
-    builds = {"foldstack": core_digest(), **installed_plugin_digests()}
+def _environment(libraries: list[str], builds: dict[str, str]) -> dict[str, str]:
+    builds = {"foldstack": core_digest(), **builds}
     return environment(libraries) | {f"the {name} build": each for name, each in builds.items()}
+
+
+def _loaded(libraries: list[str], packages: list[str]) -> dict[str, str]:
+    for top in packages:
+        if top not in _first_digests and (digest := package_digest(top)):
+            _first_digests[top] = digest
+    return _environment(libraries, _first_digests)
 
 
 def _compare(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:
     for name, version in ours.items():
-        if theirs.get(name, version) != version:  # It may lack a plugin that the recipe leaves out.
+        if theirs.get(name, version) != version:  # A module that it lacks is named on import.
             raise RunError(
                 f"The worker {worker} has {name} {theirs[name] or 'not at all'}, but this machine "
-                f"has {version}. Install the same versions on all machines."
+                f"has {version}. Install the same on all machines, and restart the workers."
             )
 
 
@@ -170,23 +186,33 @@ def _write(store: Store, key: str, raw: bytes) -> None:
 
 
 def _perform(
-    task: bytes, name: str, libraries: list[str], expected: dict[str, str], inputs: dict[str, bytes]
+    task: bytes,
+    name: str,
+    libraries: list[str],
+    packages: list[str],
+    expected: dict[str, str],
+    inputs: dict[str, bytes],
 ) -> tuple[bytes, dict[str, bytes]]:
     from distributed import get_worker
 
     worker = get_worker()
-    _compare(expected, _environment(libraries), worker.address)
-    one_thread(libraries)
+    _compare(expected, _loaded(libraries, packages), worker.address)
     store = Store(Path(worker.local_directory, name))
     for key, raw in inputs.items():
         if not store.has(key):
             _write(store, key, raw)
     try:
-        loaded = cloudpickle.loads(task)
+        with _importing:
+            one_thread(libraries)
+            loaded = cloudpickle.loads(task)
     except ImportError as error:
         message = f"The worker {worker.address} cannot load a plugin of the recipe: {error}."
         raise RunError(f"{message} Install that on all machines.") from None
-    result = perform(loaded, store, 1)
+    try:
+        result = perform(loaded, store, 1)
+    except PluginError as error:
+        error.__cause__ = error.__context__ = None  # The plugin's own error may not pickle.
+        raise
     made = {key: store.path(key).read_bytes() for key in store.used - set(inputs)}
     return cloudpickle.dumps(result), made
 

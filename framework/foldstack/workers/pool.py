@@ -42,6 +42,8 @@ class Workers:
         self.at_once = cores
         """How many tasks really run side by side. A cluster is handed more, to queue."""
         self.libraries: list[str] = []
+        self.builds: dict[str, str] = {}
+        """Digests of the plugins' source, which workers that outlive a run must match."""
         self._seconds: dict[str, float] = {}
         self._running: dict[object, tuple[Task, float]] = {}
         self.reset()
