@@ -6,13 +6,14 @@ from foldstack.api import ALL_TASKS, FitContext, Sample
 from foldstack_plugins.models import (
     CatBoost,
     Estimator,
+    LastValue,
     LightGBM,
     XGBoost,
     foldstack_components,
 )
 
 BOOSTERS = [LightGBM, XGBoost, CatBoost]
-BUILT_IN = [model for model in foldstack_components() if model is not Estimator]
+BUILT_IN = [model for model in foldstack_components() if model not in (Estimator, LastValue)]
 MODELS_AND_TASKS = [(model, task) for model in BUILT_IN for task in model.tasks]
 BOOSTERS_AND_TASKS = [(model, task) for model in BOOSTERS for task in ALL_TASKS]
 LEVELS = 24

@@ -247,6 +247,15 @@ def test_a_search_gives_way_to_the_booster_that_waits_for_it(monkeypatch):
     done = run(recipe(models=models, meta="mean"), competition(), time=300)
     assert list(done.results["models"]) == ["base", "on_top"]
     assert done.results["fits"]["computed"] == 6
+    assert "Time limited the search of: base (after 0 trials)." in done.results["notes"]
+
+
+def test_a_search_keeps_to_its_own_seconds_although_its_trials_repeat():
+    search = {"sampler": "random", "seconds": 0.2, "space": {"alpha": [1, 2]}}
+    values = recipe(models={"m": {"use": "ridge", "search": search}}, meta="mean")
+    done = run(values, competition(), time=300)
+    assert 0 < len(done.trials("m")) < 1000
+    assert not any("Time limited" in note for note in done.results["notes"])
 
 
 def test_the_search_of_the_meta_learner_sees_all_models_and_ends_with_the_budget():

@@ -63,6 +63,14 @@ def test_a_stray_value_in_a_test_row_does_not_throw_its_prediction_far_off():
     assert done.submission["y"].between(y.min() - np.ptp(y), y.max() + np.ptp(y)).all()
 
 
+def test_a_target_in_proportion_to_a_size_follows_it_to_the_largest_rows():
+    size = np.append(np.random.default_rng(0).lognormal(5, 1, 400), [50_000, 80_000])
+    table = pd.DataFrame({"size": size, "y": 0.6 * size})
+    values = init(split(table, table.index.isin([0, 1, 401])))
+    done = run(values | {"models": {"straight": values["models"]["straight"]}}, "data")
+    np.testing.assert_allclose(done.submission["y"], table["y"][[0, 1, 401]], rtol=0.01)
+
+
 def test_an_amount_with_a_long_tail_is_also_learned_as_its_log():
     tables = competition()
     assert "on_log" not in init(tables)["models"]

@@ -13,6 +13,7 @@ from foldstack.api.model import Booster, FitContext, Model, Sample, TreeEnsemble
 from foldstack.api.target import Probabilities, Target
 from foldstack.errors import InputError, PluginError
 from foldstack.scoring.scale import Scale
+from foldstack.tables.binding import Offer, bind, named_columns
 
 PREDICTED_CELLS = 20_000_000
 
@@ -27,6 +28,11 @@ class Lesson:
 
 def stops_early(model: Model) -> bool:
     return isinstance(model, Booster) and model.stops_early()
+
+
+def bound_to(model: Model, rows: pd.DataFrame) -> Model:
+    """With exact names in its column fields."""
+    return bind(model, Offer.of(rows)) if named_columns(model) else model
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class Trained:
         """`valid` is given only to a model that stops early, and only draws its curve."""
         if not len(train.rows.columns):
             raise InputError("No feature is left for this model to learn from.")
+        model = bound_to(model, train.rows)
         inputs, X = Inputs.learn(model.input_form(), train.rows)
         present = None if context.task == "regression" else np.unique(train.target.codes)
         blank = cls(model, inputs, scale, present, train.target.outputs)

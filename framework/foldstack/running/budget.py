@@ -126,7 +126,12 @@ class _Race:
             models += (entrants := family.entrants())
             cut += [each.candidate.name for each in entrants if family.was_cut_short(each)]
         missed = [name for name in self.lineup.families if name not in standing]
-        named = {excuse: missed, "Time limited the trees of": cut}
+        searches = [*filter(None, (family.unfinished_search() for family in standing.values()))]
+        named = {
+            excuse: missed,
+            "Time limited the trees of": cut,
+            "Time limited the search of": searches,
+        }
         remarks = [f"{lead}: {', '.join(names)}." for lead, names in named.items() if names]
         return await self.concluder.conclude(models, design, [*remarks, *further])
 

@@ -10,7 +10,9 @@ from foldstack.features.scope import Steps
 from foldstack.features.tasks import FoldFeatures
 from foldstack.fitting.candidates import Candidate
 from foldstack.fitting.dispatch import Dispatcher
+from foldstack.fitting.trained import bound_to
 from foldstack.store.keys import key_of
+from foldstack.tables.binding import named_columns
 from foldstack.workers.waiting import all_of
 
 # On a smaller table, the features themselves take hardly longer than a rehearsal.
@@ -32,14 +34,20 @@ class FeatureTrial:
         may_wait = self.hurried and self.features.dataset.train.frame.size > LARGE_CELLS
 
         async def attempt(steps: Steps) -> None:
-            if may_wait and steps is not candidates[0].steps and self._passes_rehearsal(steps):
+            own = [each for each in candidates if each.steps is steps]
+            naming = [each for each in own if named_columns(each.entry.learner)]
+            is_needed = steps is candidates[0].steps or naming
+            if may_wait and not is_needed and self._passes_rehearsal(steps):
                 return
             with mistakes.at():
                 task = await self._first_fold(steps)
                 key = key_of("width", task.key)
                 if not store.cached(key, lambda: task.tables(store).train.shape[1]):
-                    for name in (each.name for each in candidates if each.steps is steps):
-                        mistakes.add("No feature is left to learn from.", "models", name)
+                    for each in own:
+                        mistakes.add("No feature is left to learn from.", "models", each.name)
+                for each in naming:
+                    with mistakes.at("models", each.name):
+                        bound_to(each.entry.learner, task.tables(store).train)
 
         await all_of(map(attempt, {id(each.steps): each.steps for each in candidates}.values()))
 

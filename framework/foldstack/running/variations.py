@@ -1,5 +1,6 @@
 """What spare time can go to for one model of the recipe: other parameters, and more seeds."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -41,6 +42,8 @@ class Family:
     _seeds_matter: bool = True
     _turns: int = 0
     _point: Point | None = None
+    _turn_began: float = 0
+    _search_seconds: float = 0
     _coming: list[Point] = field(default_factory=list)
     _trials: list[Trial[Candidate]] = field(default_factory=list)
 
@@ -66,6 +69,7 @@ class Family:
 
     def next(self, weights: Mapping[str, float]) -> Candidate | None:
         self._turns, self._point = self._turns + 1, None
+        self._turn_began = time.monotonic()
         if self._turns % 2 == 0 and (candidate := self._reseeded(weights)):
             return candidate
         return self._variant() or self._reseeded(weights)
@@ -73,6 +77,7 @@ class Family:
     def take(self, developed: Developed | None) -> None:
         """The outcome of the latest candidate; None if it failed."""
         if self._point is not None:
+            self._search_seconds += time.monotonic() - self._turn_began
             trial = Trial[Candidate](len(self._trials), self._point)
             if developed:
                 trial.state, trial.out_of_fold = "finished", developed.contender.final
@@ -138,13 +143,13 @@ class Family:
         return best.having(seeds=best.entry.seeds + 1)
 
     def _variant(self) -> Candidate | None:
-        entry, recipe, done = self.origin.entry, self.setup.recipe, len(self._trials)
+        entry, recipe = self.origin.entry, self.setup.recipe
         if not (entry.search or (self.open_ended and entry.learner.space)):
             return None
         search = entry.search or Search.model_validate(
             {"sampler": "random", "trials": MOST_VARIANTS}
         )
-        if done >= most_trials(search) or (search.seconds and self._seconds > search.seconds):
+        if self._has_spent(search):
             return None
         self._coming = self._coming or self._points(search)
         if not self._coming:
@@ -154,6 +159,18 @@ class Family:
         taken = {*recipe.models} - {self.origin.name} | {*self.members}
         name = next(n for n in names if n not in taken)
         return replace(candidate_at(recipe, self.origin, self._point), name=name)
+
+    def _has_spent(self, search: Search) -> bool:
+        is_late = search.seconds and self._search_seconds > search.seconds
+        return bool(is_late) or len(self._trials) >= most_trials(search)
+
+    def unfinished_search(self) -> str | None:
+        """In words, if the recipe asked for more trials than there have been."""
+        if not (search := self.origin.entry.search) or self._has_spent(search):
+            return None
+        if search.sampler == "grid" and not self._points(search):
+            return None
+        return f"{self.origin.name} (after {len(self._trials)} trials)"
 
     def _points(self, search: Search) -> list[Point]:
         entry = self.origin.entry

@@ -8,7 +8,7 @@ from foldstack.starting.profile import Explained, Profile
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
 MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
 MOST_VALUED_COLUMNS = 40
-STRAYS = 5
+STRAYS, WIDE_MARGIN = 5, 3
 # Each column has a scaler of its own, and thousands would take longer than the models.
 MOST_SCALED_COLUMNS = 500
 # The search for a column's power takes ten times as long as ranking it.
@@ -39,7 +39,15 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
         ]
         sets["ranked"] += [("Random splits need evenly spread values.", ranks)]
         if task == "regression":
-            sets["straight"] = [*again, ("Without its skew, a line would bend.", bound)]
+            # Where the target has a long tail, the largest values are likely to be real.
+            wide = {"strays": 0, "margin": WIDE_MARGIN} if found.skewed_target else {}
+            sets["straight"] = [*again, ("Without its skew, a line would bend.", bound | wide)]
+    if found.panel:
+        seasons = [("", levels | {"columns": found.panel.seasons})] * bool(found.panel.seasons)
+        steady = [name for name in found.quantities if name not in found.panel.by]
+        steady = [name for name in steady if name not in (found.panel.time, *found.panel.seasons)]
+        loose = {"use": "bound", "columns": steady, "margin": WIDE_MARGIN}
+        sets["series"] = [*seasons, *[("", loose)] * (bool(steady) and is_narrow)]
     is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
     if is_narrow and is_small and (found.numbers or found.categories):
         why = "A second level: it corrects a forest's cross-fitted predictions."

@@ -30,10 +30,11 @@ class FoldChoice:
     """What these folds need among the keys of `data`."""
     only_for_folds: list[str] = field(default_factory=list)
     """Derived columns that would mislead a model."""
+    time: Time | None = None
 
     @property
     def in_time(self) -> bool:
-        return "time" in self.cv
+        return self.time is not None
 
     @property
     def can_score_postprocessing(self) -> bool:
@@ -92,7 +93,7 @@ def _in_time(time: Time) -> FoldChoice:
         reason += f" Rows without a time ({blanks:,}) are left out by data.where."
         data["where"] = f"not is_missing({quoted(column.name)})"
     cv = {"use": "time_series", "time": column.name, "folds": min(FOLDS, column.nunique() - 1)}
-    return FoldChoice(reason, cv, data)
+    return FoldChoice(reason, cv, data, time=time)
 
 
 def _by_group(group: Sides, task: Task) -> FoldChoice:

@@ -29,6 +29,7 @@ from foldstack.starting.deciding import postprocessing
 from foldstack.starting.features import feature_sets
 from foldstack.starting.files import passed_over
 from foldstack.starting.folds import choose_folds, unseen_columns
+from foldstack.starting.panels import panel_in
 from foldstack.starting.portfolio import Portfolio, refitting
 from foldstack.starting.profile import Explained, Profile
 from foldstack.starting.sides import Sides, quoted
@@ -83,6 +84,7 @@ class _Draft:
         unseen = unseen_columns(self.frame, test)
         self.unseen = set() if unseen >= set(self.scope.features) else unseen
         self.folds = choose_folds(self.frame, test, self.scope.id_name, self.recipe.task)
+        self.test = test
 
     def _load(self, data: dict[str, Any]) -> pd.DataFrame | None:
         """Returns some of the test rows."""
@@ -159,6 +161,8 @@ class _Draft:
         if spent := self.folds.only_for_folds:
             columns.steps.append(("It only defines the folds.", {"use": "drop", "columns": spent}))
         columns.skewed_target = is_skewed(target) and self.recipe.metric.scale() is None
+        if self.folds.time and target.task == "regression" and self.test is not None:
+            columns.panel = panel_in(self.frame, self.test, self.folds.time, columns)
         return columns
 
 

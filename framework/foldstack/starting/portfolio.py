@@ -63,6 +63,7 @@ class Portfolio:
         shallow = self._entry("catboost", "forested", learning_rate=0.08, depth=4, border_count=64)
         forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
         return {
+            "last_value": self._last_value(),
             "quick": quick if hasty and classes else None,
             **(self._on_crosses() if "crossed" in sets else {}),
             "lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8),
@@ -89,7 +90,7 @@ class Portfolio:
         if self.outputs >= MANY_CLASSES and self._is_small and few_each:
             # A booster grows a tree for each class, and these cost no more.
             return ["linear", "other_penalty", "svm", "network", "forest"]
-        first = []
+        first = ["last_value"]
         if self.task == "regression" and "crossed" not in self.sets:
             first += [self._line, "on_linear"]
         if self.metric.name in LOSSES:
@@ -167,6 +168,12 @@ class Portfolio:
             return self._entry("ridge", features, alpha=3 * penalty)
         ridge = {"use": "estimator", "class": "sklearn.linear_model.RidgeCV"}
         return ridge | self._entry("estimator", features, alphas=PENALTIES)
+
+    def _last_value(self) -> Entry | None:
+        if not (panel := self.found.panel):
+            return None
+        own = {"features": "series"} if "series" in self.sets else {}
+        return {"use": "last_value", **own, "by": panel.by, "time": panel.time}
 
     def _network(self) -> Entry:
         params = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}

@@ -18,6 +18,14 @@ SUFFIXES = {
 }
 
 
+@dataclass(frozen=True)
+class Panel:
+    by: list[str]
+    time: str
+    seasons: list[str]
+    """Numbers such as the month, with no steady effect."""
+
+
 @dataclass
 class Profile:
     """The columns as the cleaning steps leave them."""
@@ -37,6 +45,7 @@ class Profile:
     prose: list[str] = field(default_factory=list)
     """Text of several words. Where it repeats, it is among the categories too."""
     skewed_target: bool = False
+    panel: Panel | None = None
 
     @property
     def width(self) -> int:

@@ -5,6 +5,7 @@ from foldstack_plugins.models.adaboost import AdaBoost
 from foldstack_plugins.models.catboost import CatBoost
 from foldstack_plugins.models.estimator import Estimator
 from foldstack_plugins.models.forests import ExtraTrees, RandomForest
+from foldstack_plugins.models.last_value import LastValue
 from foldstack_plugins.models.lightgbm import LightGBM
 from foldstack_plugins.models.linear import Logistic, Ridge
 from foldstack_plugins.models.nonlinear import KNN, MLP, SVM
@@ -28,5 +29,6 @@ def foldstack_components() -> list[type[Component]]:
         SVM,
         KNN,
         MLP,
+        LastValue,
         Estimator,
     ]

@@ -1,0 +1,50 @@
+"""`init` on tables that see the same things period after period."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from starting.first import init, split
+from support import run
+
+TIMES = {
+    "year": lambda step: {"year": 2000 + step},
+    "date_days": lambda step: {"date": pd.Timestamp("2020-01-06") + pd.to_timedelta(step, "W")},
+    "time_order": lambda step: {"year": 2000 + step // 12, "month": 1 + step % 12},
+}
+
+
+def panel(time="year", items=1):
+    """Each series is a random walk. `region` and `staff` repeat too, but name no series."""
+    random = np.random.default_rng(0)
+    levels = [range(20), range(items), range(20)]
+    table = pd.MultiIndex.from_product(levels, names=["shop", "item", "step"]).to_frame(index=False)
+    step = table.pop("step")
+    table = table.assign(
+        **TIMES[time](step),
+        region=table["shop"] % 3,
+        staff=random.integers(40, size=len(table)),
+        y=random.normal(size=(20 * items, 20)).cumsum(axis=1).ravel(),
+    )
+    return table, step >= 18
+
+
+@pytest.mark.parametrize("time", TIMES)
+def test_the_series_are_found_and_carried_forward(time):
+    table, is_test = panel(time)
+    values = init(split(table, is_test))
+    model = values["models"]["last_value"]
+    assert (model["by"], model["time"]) == (["shop"], time)
+    done = run(values | {"models": {"last_value": model}}, "data")
+    last = table[~is_test].groupby("shop")["y"].last()[table["shop"][is_test]]
+    assert np.corrcoef(done.submission["y"], last)[0, 1] > 0.95
+
+
+def test_a_series_may_have_several_keys():
+    assert init(split(*panel(items=4)))["models"]["last_value"]["by"] == ["shop", "item"]
+
+
+def test_rows_of_passing_customers_are_no_panel():
+    table, is_test = panel()
+    table["shop"] = np.random.default_rng(1).integers(150, size=len(table))
+    assert "last_value" not in init(split(table.drop(columns="staff"), is_test))["models"]
