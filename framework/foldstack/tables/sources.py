@@ -2,7 +2,7 @@
 
 import stat
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -69,7 +69,7 @@ class Sources:
         like: Mapping[str, Kind] | None = None,
     ) -> Table:
         """The others are read only if it leaves open what they may settle, as day and month."""
-        with suppress(InputError):
+        with suppress(InputError) if others else nullcontext():
             [table] = self.read([name], spell, like)
             if table.stands_alone:
                 return table

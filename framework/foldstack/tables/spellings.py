@@ -32,7 +32,10 @@ def respelled(frame: pd.DataFrame, known: Spellings) -> pd.DataFrame:
         by_number = {_number(level): level for level in known[name]}
         new = set(own).difference(known[name])
         if swaps := {level: by_number[n] for level in new if (n := _number(level)) in by_number}:
-            changed[name] = as_text(frame[name].astype(object).replace(swaps))
+            levels = frame[name].cat.categories
+            changed[name] = as_text(
+                frame[name].map({level: swaps.get(level, level) for level in levels})
+            )
     return with_columns(frame, changed) if changed else frame
 
 
