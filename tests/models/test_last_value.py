@@ -65,3 +65,16 @@ def test_its_columns_may_be_spelled_loosely():
         return run(values, competition()).submission
 
     pd.testing.assert_frame_equal(submission("CITY"), submission("city"))
+
+
+def test_it_is_refused_as_a_meta_learner():
+    values = recipe(meta={"use": "last_value", "by": "city", "time": "day"})
+    with pytest.raises(foldstack.InputError, match="meta: last_value names columns"):
+        foldstack.check(values, competition())
+
+
+def test_some_of_the_series_teach_the_slopes_for_all(monkeypatch):
+    monkeypatch.setattr("foldstack_plugins.models.last_value.STUDIED_ROWS", 100)
+    rows, y = panel()
+    past = (rows["week"] < 9).to_numpy()
+    np.testing.assert_allclose(predicted(rows[past], y[past], rows[~past]), y[~past], atol=0.01)

@@ -3,6 +3,7 @@
 import datetime
 from unittest.mock import patch
 
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -134,3 +135,19 @@ def test_values_that_two_formats_spell_differently_are_named(source):
     train = Source("train", pd.DataFrame({"rate": [0.075, 0.1], "city": ["a", "b"]}))
     [note] = read_tables([train, source("rate,city\n7.5%,a\n10%,c\n")])[1].notes
     assert all(part in note for part in ('"rate"', '"10%"', '"0.075"', "one format"))
+
+
+def test_a_header_may_be_merged_over_two_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "x"], [], [1, 5], [2, 6]):
+        book.active.append(row)
+    for cells in ("A1:A2", "B1:B2"):
+        book.active.merge_cells(cells)
+    book.save(path := tmp_path / "t.xlsx")
+    assert columns(read_tables([Source("t", path)])[0].frame) == {"id": [1, 2], "x": [5, 6]}
+
+
+def test_an_old_index_is_skipped_beside_a_newer_one(tmp_path):
+    frame = pd.DataFrame({"Unnamed: 0": [0, 1, 2], "a": [5, 6, 7]}, index=[30, 10, 25])
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    assert list(read_tables([Source("t", path)])[0].frame) == ["a"]

@@ -171,12 +171,10 @@ def test_a_header_that_names_an_id_may_name_its_other_column_by_a_number(read, h
     assert list(read(f"{header}\nab,0.5\ncd,0.5\n").frame) == header.split(",")
 
 
-def test_many_short_dates_are_no_version_numbers(source):
+def test_many_short_dates_are_text_with_the_advice_that_reads_them(source):
     days = pd.date_range("2016-12-01", periods=65)
     written = [f"{day.day}.{day.month}.{day:%y}" for day in days]
-    files = [
-        source(table_of(written[:62]), "train.csv"),
-        source(table_of(written[62:]), "test.csv"),
-    ]
-    train, test = read_tables(files, ())
-    assert values(train.frame["x"]) + values(test.frame["x"]) == list(days)
+    [note] = read_tables([source(table_of(written))])[0].notes
+    assert "may be versions" in note and "types: {x: date}" in note
+    [table] = read_tables([source(table_of(written), types={"x": "date"})])
+    assert values(table.frame["x"]) == list(days)

@@ -207,6 +207,9 @@ def test_a_notebook_class_may_have_annotations_and_move():
         return done.results["fits"]["computed"], done.submission["y"][0]
 
     assert outcome(CELL) == (3, 1.5)
+    exec(CELL.replace("0.5", "0.75"), cell := {"__name__": "__main__"})
+    twice = [run(recipe(models={"m": cell["Flat"]()}), competition()) for _ in range(2)]
+    assert [done.results["fits"]["computed"] for done in twice] == [3, 0]
     assert outcome(f"# A comment.\n{CELL}") == (0, 1.5)
     assert outcome(CELL.replace("0.5", "0.25")) == (3, 1.25)
     assert outcome(CELL.replace("1.0", "2.0")) == (3, 2.5)

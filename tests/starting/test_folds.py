@@ -171,3 +171,10 @@ def test_a_word_among_the_times_leaves_the_folds_in_time(name, times, row):
 def test_a_word_among_other_numbers_is_pointed_out(tmp_path):
     save(tmp_path, split(noisy(size=pd.Series(ROWS % 9).astype(str).mask(ROWS == 7, "big")), LAST))
     assert "is read as text" in cli("init", ".").err
+
+
+def test_short_dates_with_points_order_the_folds():
+    days = pd.date_range("2016-11-01", periods=120)
+    written = [f"{day.day}.{day.month}.{day:%y}" for day in days]
+    table = pd.DataFrame({"sold": written, "y": np.arange(120) / 7})
+    assert init(split(table, table.index >= 100))["cv"]["time"] == "sold"

@@ -19,7 +19,7 @@ FEW_STRAYS = 0.1
 """Up to this share of text among numbers or dates looks like a slip, and is reported."""
 SHORT_CODE = r"\d[-.]\d\d?[-.]\d\d|\d\d[-.]\d[-.]\d\d"
 MOST_SHORT_CODES = 30
-"""Among more versions or scores than this, some would be no date, as `2.0.1` is none."""
+"""Among more versions or scores than this, some would likely be no date, as `2.0.1` is none."""
 
 
 class Settlement:
@@ -54,7 +54,23 @@ class Settlement:
             return "text"
         if "date" not in kinds:
             return "numeric"
-        return "text" if are_short_codes([c for c in columns if c.kind == "date"]) else "date"
+        return (
+            "text" if self.holds_short_codes([c for c in columns if c.kind == "date"]) else "date"
+        )
+
+    def holds_short_codes(self, columns: Sequence[Column]) -> bool:
+        """Whether these may be versions or scores that pass for dates, as `1.2.10` does."""
+        unstated = [column for column in columns if not column.source.options.date_format]
+        doubtful = [column for column in unstated if matches(column.text, SHORT_CODE).any()]
+        for column in doubtful[:1] if len(columns[0].text) > MOST_SHORT_CODES else ():
+            self.advise(column, "date", "its values may be versions. To read dates")
+        return bool(doubtful)
+
+    def advise(self, column: Column, kind: Kind, words: str) -> None:
+        key = column.source.type_key(column.name, kind)
+        note = StrayNote(f"{where(column)} is read as text, because {words}, set {key}.")
+        note.column, note.kind = column.name, kind
+        self.notes[column].append(note)
 
     def holds_lists(self, column: Column) -> bool:
         """Whether `1,2` stands in a comma-separated file whose other numbers have points."""
@@ -74,13 +90,8 @@ class Settlement:
             kind = column.likely or "numeric"
             strays = column.strays(kind)
             if 0 < column.counts[strays].sum() <= max(1, FEW_STRAYS * column.counts.sum()):
-                note = StrayNote(
-                    f"{where(column)} is read as text, because of {column.example(strays)}. To "
-                    f"read {NOUNS[kind]}, and such cells as missing, set "
-                    f"{column.source.type_key(column.name, kind)}."
-                )
-                note.column, note.kind = column.name, kind
-                self.notes[column].append(note)
+                advice = f"To read {NOUNS[kind]}, and such cells as missing"
+                self.advise(column, kind, f"of {column.example(strays)}. {advice}")
 
     def needs_spellings(self, column: Column) -> bool:
         return isinstance(column.cells, Numbers) and self.kinds[column.name] != "numeric"
@@ -143,6 +154,8 @@ class Settlement:
         key = "decimal" if kind == "numeric" else "date_format"
         example = column.text[int(np.argmax(differs))].as_py()
         fixes = [column.source.key(f'{key}: "{like(example, style)}"') for style in readings]
+        if kind == "date" and matches(column.text, SHORT_CODE).any():
+            fixes.append(column.source.type_key(column.name, "text"))
         meanings = [str(values[differs][0]).split("T")[0] for values in readings.values()]
         raise InputError(
             f"{where(column)} is ambiguous: {column.example(differs)} may be "
@@ -172,14 +185,6 @@ class Settlement:
             has_commas = any("," in text for text in column.text.to_pylist())
             return "." if column.separator == "," or not has_commas else ""
         return ""
-
-
-def are_short_codes(columns: Sequence[Column]) -> bool:
-    """Whether these may be versions or scores that pass for dates, as `1.2.10` and `3-1-12` do."""
-    return all(
-        len(column.text) <= MOST_SHORT_CODES and not column.source.options.date_format
-        for column in columns
-    ) and any(matches(column.text, SHORT_CODE).any() for column in columns)
 
 
 def where(column: Column) -> str:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldstack.errors import InputError
+from foldstack.reading.header import INDEX_NAMES
 from foldstack.reading.source import Cells, Source
 from foldstack.reading.spelling import spell_value
 
@@ -75,11 +76,13 @@ def arrow_cells(
         if len(range(index["start"], index["stop"], index["step"])) == count
     ]
     nested = [field.name for field in schema if pa.types.is_nested(field.type)]
+    # As in a CSV file, it comes first. An older one, from a CSV file, must not lose that place.
+    has_unnamed_index = indexes == [UNNAMED_INDEX] and schema.names[0] not in INDEX_NAMES
     kept = [
         position
         for position, field in enumerate(schema)
         if field.name not in nested
-        if not field.name.startswith("__index_level_") or indexes == [field.name]
+        if not field.name.startswith("__index_level_") or has_unnamed_index
     ]
     # A stored index comes last, but a reader of the frame saw it first.
     kept.sort(key=lambda position: schema.field(position).name not in indexes)

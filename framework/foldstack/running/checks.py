@@ -17,6 +17,7 @@ from foldstack.recipe.schema import Combiner, Entry, ModelEntry, Recipe
 from foldstack.scoring.problem import Problem
 from foldstack.stacking.fitting import StackDesign, numbered
 from foldstack.stacking.stack import STACK
+from foldstack.tables.binding import named_columns
 from foldstack.tables.frames import is_glob
 
 
@@ -66,6 +67,8 @@ def check_combiner(
 ) -> None:
     learner = combiner.learner
     if isinstance(learner, Model):
+        if named_columns(learner):
+            mistakes.add(f"{learner.name} names columns, so it cannot combine models.", *place)
         return
     if combiner.passthrough:
         mistakes.add(f"{learner.name} takes no features. Use a model here.", *place, "passthrough")

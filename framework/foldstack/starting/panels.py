@@ -24,7 +24,8 @@ def panel_in(train: pd.DataFrame, test: pd.DataFrame, time: Time, found: Profile
     """Picked without the target. The names are those that the cleaning steps leave."""
     is_date = kind_of(time.train) == "date"
     feature = f"{time.train.name}_days" if is_date else str(time.train.name)
-    if feature not in found.numbers and (is_date or not time.formula):
+    is_made = feature in found.numbers and not (is_date and feature in found.given)
+    if not is_made and (is_date or not time.formula):
         return None
     times, _ = pd.factorize(time.train.dt.floor("D") if is_date else time.train, sort=True)
     is_late = times > max(-1, times.max() - LATEST_TIMES)

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 # What Python, pydantic and abc keep on a class. Some of it changes with use, or with its place.
 BOOKKEEPING = (
     "__annotat", "__dict__", "__firstlineno__", "__signature__", "__weakref__", "__pydantic_",
-    "model_fields", "_abc_",
+    "__slotnames__", "model_fields", "_abc_",
 )  # fmt: skip
 
 

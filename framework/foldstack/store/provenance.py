@@ -150,6 +150,8 @@ def _follow(file: Path, module: str, sources: dict[str, str], libraries: set[str
         root = file.parents[len(package)] if top == module.partition(".")[0] else _loose_root(top)
         if root and (found := _file_of(root, name)):
             _follow(found, name, sources, libraries)
+            if _is_editable(top):  # Its version stands for what is compiled.
+                libraries.add(top)
             for inner in (f"{name}.{member}" for member in members):
                 if found := _file_of(root, inner):
                     _follow(found, inner, sources, libraries)
@@ -160,17 +162,18 @@ def _follow(file: Path, module: str, sources: dict[str, str], libraries: set[str
 def _loose_root(top: str) -> Path | None:
     """Where a module lies that has no version to go by, such as a helper beside a plugin."""
     with suppress(ImportError, ValueError):
-        if (spec := find_spec(top)) and (not _version(top) or _is_from_a_folder(top)):
+        if (spec := find_spec(top)) and (not _version(top) or _is_editable(top)):
             place = next(iter(spec.submodule_search_locations or ()), spec.origin)
             return Path(place).parent if place else None
     return None
 
 
 @cache
-def _is_from_a_folder(top: str) -> bool:
-    """Installed by `pip install -e .` or the like, so that it changes under one version."""
+def _is_editable(top: str) -> bool:
+    """Installed by `pip install -e`, so that it changes under one version."""
     with suppress(metadata.PackageNotFoundError):
-        return hasattr(metadata.distribution(PACKAGES.get(top, top)).origin, "dir_info")
+        folder = getattr(metadata.distribution(PACKAGES.get(top, top)).origin, "dir_info", None)
+        return bool(getattr(folder, "editable", False))
     return False
 
 

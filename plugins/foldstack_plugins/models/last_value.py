@@ -6,11 +6,10 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from foldstack.api import (
     Array,
-    Columns,
     FitContext,
     InputError,
     InputForm,
@@ -19,12 +18,13 @@ from foldstack.api import (
     Model,
     Picks,
     Sample,
+    as_list,
     as_number,
 )
 
 PENALTIES = np.logspace(-2, 5, 15)
 SHARES_OF_THE_LATEST = (1, 0.7, 0.5, 0.3, 0.15, 0.05)
-MOST_CHANGES = 100_000
+STUDIED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,9 @@ class LastValue(Model):
     name = "last_value"
     tasks = ("regression",)
 
-    by: Columns = Field(min_length=1, description="The columns that together name a series.")
+    by: Annotated[list[str], BeforeValidator(as_list), Picks(patterns=False)] = Field(
+        min_length=1, description="The columns that together name a series."
+    )
     time: Annotated[str, Picks(("numeric", "date"), patterns=False)] = Field(
         description="A date or a number that orders each series."
     )
@@ -62,32 +64,36 @@ class LastValue(Model):
         return [InputError("last_value has no params.", ("params",))] if self.params else []
 
     def fit(self, train: Sample, context: FitContext) -> Carried:
-        rows = train.X
-        keys, codes = Levels.learn(rows[self.by])
-        inputs, X = Inputs.learn("scaled", rows[[name for name in rows if name not in self.by]])
-        weights = np.ones(len(rows)) if train.weights is None else train.weights
-        cells = [codes, as_number(rows[self.time])]
-        values = pd.DataFrame(np.column_stack([np.ones(len(rows)), train.y, X]) * weights[:, None])
-        sums = values.groupby(cells).sum()
-        sums = sums[sums[0] > 0]
-        means = sums.div(sums[0], axis=0)
-        slopes = self._slopes(means.groupby(level=0).diff().dropna(), sums[0])
-        latest = _smoothed(means[1] - means.loc[:, 2:].to_numpy() @ slopes)
-        levels = np.full(len(keys) + 1, np.average(train.y - X @ slopes, weights=weights))
+        keys, codes = Levels.learn(train.X[self.by])
+        features = train.X.drop(columns=self.by)
+        weights = np.ones(len(codes)) if train.weights is None else train.weights
+        cells = pd.DataFrame(
+            {"key": codes, "time": as_number(train.X[self.time]), "weight": weights}
+        )
+        # Every nth series, whole, is enough to learn the slopes and the rate.
+        is_studied = (codes - codes[0]) % (1 + len(codes) // STUDIED_ROWS) == 0
+        inputs, X = Inputs.learn("scaled", features[is_studied])
+        studied = cells[is_studied]
+        slopes = self._slopes(_means(studied, np.column_stack([train.y[is_studied], X])))
+        rest = train.y - inputs.apply(features) @ slopes
+        share = _best_share(_means(studied, rest[is_studied, None])[0])
+        latest = _smoothed(_means(cells, rest[:, None])[0], share).groupby("key").last()
+        levels = np.full(len(keys) + 1, np.average(rest, weights=weights))
         levels[latest.index.to_numpy(int)] = latest
         return Carried(keys, inputs, slopes, levels)
 
-    def _slopes(self, changes: pd.DataFrame, weights: pd.Series) -> Array:
+    def _slopes(self, means: pd.DataFrame) -> Array:
         from sklearn.linear_model import RidgeCV
 
-        changes = changes.sort_index(level=1).tail(MOST_CHANGES)
-        y, X = changes[1].to_numpy(), changes.loc[:, 2:].to_numpy()
+        weights = means.pop("weight")
+        changes = means.groupby("key").diff().dropna()
+        y, X = changes.pop(0).to_numpy(), changes.to_numpy()
         if len(y) < 2 or not X.size:
             return np.zeros(X.shape[1])
         # A feature that stays the same within a key differs only by rounding.
         sizes = np.sqrt((X**2).mean(axis=0))
         sizes[sizes < 1e-9] = np.inf
-        lateness = changes.index.get_level_values(1).to_series().rank(pct=True).to_numpy()
+        lateness = changes.index.get_level_values("time").to_series().rank(pct=True).to_numpy()
         counts = weights[changes.index].to_numpy() * self.recency**lateness
         ridge = RidgeCV(PENALTIES, fit_intercept=False).fit(X / sizes, y, counts / counts.mean())
         return np.asarray(ridge.coef_ / sizes)
@@ -97,17 +103,21 @@ class LastValue(Model):
         return np.asarray(levels + fitted.inputs.apply(X) @ fitted.slopes)
 
 
-def _smoothed(series: pd.Series) -> pd.Series:
-    """The level at which each key ends. The index is sorted, by key and then by time."""
-    if series.empty:
-        return series.droplevel(1)
-    keys = series.index.get_level_values(0)
-    own = pd.Series(series.to_numpy())
+def _means(cells: pd.DataFrame, values: Array) -> pd.DataFrame:
+    """The weighted mean of each column, and the `weight`, sorted by key and then by time."""
+    weighted = pd.DataFrame(values * cells[["weight"]].to_numpy(), cells.index)
+    sums = cells.join(weighted).groupby(["key", "time"]).sum().query("weight > 0")
+    return sums.div(sums["weight"], axis=0).assign(weight=sums["weight"])
 
-    def run(share: float) -> pd.Series:
-        return own.groupby(keys).ewm(alpha=share).mean().droplevel(0)
 
-    def error(levels: pd.Series) -> float:
-        return float(((levels.groupby(keys).shift() - own) ** 2).sum())
+def _smoothed(series: pd.Series, share: float) -> pd.Series:
+    keys = series.index.get_level_values("key")
+    levels = pd.Series(series.to_numpy()).groupby(keys).ewm(alpha=share).mean()
+    return pd.Series(levels.to_numpy(), series.index)
 
-    return min(map(run, SHARES_OF_THE_LATEST), key=error).groupby(keys).last()
+
+def _best_share(series: pd.Series) -> float:
+    def error(share: float) -> float:
+        return float(((_smoothed(series, share).groupby("key").shift() - series) ** 2).sum())
+
+    return min(SHARES_OF_THE_LATEST, key=error)
