@@ -24,6 +24,7 @@ FIELDS = {
     "lag": {**NUMBERS, "time": "day", "by": "city"},
     "rolling": {**NUMBERS, "time": "day", "spans": 7},
     "last_value": {"by": "city", "time": "day"},
+    "target_near": {"by": "city", "time": "day"},
     "select": {"method": "f_test"},
     "transformer": {**NUMBERS, "class": "sklearn.preprocessing.StandardScaler"},
     "mlp": {"params": {"max_iter": 30, "hidden_layer_sizes": [8], "learning_rate_init": 0.03}},

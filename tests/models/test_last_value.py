@@ -78,3 +78,17 @@ def test_some_of_the_series_teach_the_slopes_for_all(monkeypatch):
     rows, y = panel()
     past = (rows["week"] < 9).to_numpy()
     np.testing.assert_allclose(predicted(rows[past], y[past], rows[~past]), y[~past], atol=0.01)
+
+
+def test_a_lone_series_needs_no_key_and_keeps_its_trend_and_season():
+    week = np.arange(120)
+    rows = pd.DataFrame({"week": week, "season": pd.Categorical((week % 4).astype(str))})
+    truth = 0.5 * week + 10 * (week % 4 == 1)
+    y, model = truth + np.random.default_rng(0).normal(0, 0.3, 120), LastValue(time="week")
+    fitted = model.fit(Sample(rows[:100], y[:100]), FitContext("regression"))
+    np.testing.assert_allclose(model.predict(fitted, rows[100:]), truth[100:], atol=0.6)
+
+
+def test_rows_without_a_time_give_only_the_overall_mean():
+    rows = pd.DataFrame({"shop": [1, 2], "week": np.nan})
+    assert predicted(rows, np.array([1.0, 2]), rows) == pytest.approx([1.5, 1.5])

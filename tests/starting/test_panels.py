@@ -48,3 +48,31 @@ def test_rows_of_passing_customers_are_no_panel():
     table, is_test = panel()
     table["shop"] = np.random.default_rng(1).integers(150, size=len(table))
     assert "last_value" not in init(split(table.drop(columns="staff"), is_test))["models"]
+
+
+def error_of(model, values, table, is_test):
+    done = run(values | {"models": {model: values["models"][model]}}, "data")
+    return np.abs(done.submission["y"].to_numpy() - table["y"][is_test]).mean()
+
+
+def test_under_a_random_split_a_series_is_interpolated():
+    table = panel()[0]
+    is_test = np.random.default_rng(1).random(len(table)) < 0.25
+    values = init(split(table, is_test))
+    near, plain = (error_of(name, values, table, is_test) for name in ("near_line", "straight"))
+    assert near < 0.5 * plain
+
+
+def test_a_class_that_lasts_is_carried_forward():
+    table, is_test = panel(items=4)
+    table["y"] = (table["y"] > 0).astype(int)
+    values = init(split(table, is_test), "--metric", "log_loss")
+    near, plain = (error_of(name, values, table, is_test) for name in ("near_line", "linear"))
+    assert near < 0.6 * plain
+
+
+def test_a_lone_series_that_grows_by_a_share_is_carried_on():
+    months = pd.date_range("2010-01-01", periods=96, freq="MS")
+    table = pd.DataFrame({"month": months, "y": 1.02 ** np.arange(96) * (1 + (months.month == 12))})
+    is_test = table.index >= 84
+    assert error_of("last_log", init(split(table, is_test)), table, is_test) < 0.05

@@ -85,6 +85,8 @@ def _add_date(name: str, column: pd.Series, found: Profile, in_time: bool) -> No
     # Among known dates, `days` shows a payday. Later dates need the day of the month for that.
     recurs = in_time and column.dt.to_period("M").nunique() >= FEWEST_MONTHS
     wanted = DATE_PARTS | ({"day": "day"} if recurs else {})
+    if in_time:  # Beside `days`, a later year would throw a linear model off.
+        del wanted["year"]
     parts = [part for part, field in wanted.items() if getattr(column.dt, field).nunique() > 1]
     parts = [part for part in (*parts, "days") if f"{name}_{part}" not in found.given]
     if not parts:

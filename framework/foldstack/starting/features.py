@@ -3,11 +3,12 @@
 import math
 
 from foldstack.api.component import Task
-from foldstack.starting.profile import Explained, Profile
+from foldstack.starting.profile import Explained, Panel, Profile
 
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
 MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
 MOST_VALUED_COLUMNS = 40
+MOST_NEAR_ROWS, NEAR_FOLDS = 300_000, 20
 STRAYS, WIDE_MARGIN = 5, 3
 # Each column has a scaler of its own, and thousands would take longer than the models.
 MOST_SCALED_COLUMNS = 500
@@ -39,15 +40,16 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
         ]
         sets["ranked"] += [("Random splits need evenly spread values.", ranks)]
         if task == "regression":
-            # Where the target has a long tail, the largest values are likely to be real.
-            wide = {"strays": 0, "margin": WIDE_MARGIN} if found.skewed_target else {}
+            # Where the target has a long tail, the largest values are likely to be real. So are
+            # later ones that follow a trend.
+            is_wide = found.skewed_target or found.in_time
+            wide = {"strays": 0, "margin": WIDE_MARGIN} if is_wide else {}
             sets["straight"] = [*again, ("Without its skew, a line would bend.", bound | wide)]
-    if found.panel:
-        seasons = [("", levels | {"columns": found.panel.seasons})] * bool(found.panel.seasons)
-        steady = [name for name in found.quantities if name not in found.panel.by]
-        steady = [name for name in steady if name not in (found.panel.time, *found.panel.seasons)]
-        loose = {"use": "bound", "columns": steady, "margin": WIDE_MARGIN}
-        sets["series"] = [*seasons, *[("", loose)] * (bool(steady) and is_narrow)]
+    if panel := found.panel:
+        if task == "regression" and found.in_time:
+            sets["series"] = _series(found, panel)
+        elif panel.by and found.rows <= MOST_NEAR_ROWS and is_narrow:
+            sets["near"] = [*_neighbours(found, panel), ("", bound)]
     is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
     if is_narrow and is_small and (found.numbers or found.categories):
         why = "A second level: it corrects a forest's cross-fitted predictions."
@@ -60,6 +62,27 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
     for name, own in {"valued": _values(found, outputs), "paired": _pairs(found)}.items():
         sets[name] = [own, *again] if own and not (crossing or found.prose) else []
     return {name: found.named_apart(steps) for name, steps in sets.items() if steps}
+
+
+def _series(found: Profile, panel: Panel) -> list[Explained]:
+    levels = {"use": "to_text", "columns": panel.seasons}
+    steps: list[Explained] = [("Seasons have no steady effect.", levels)] * bool(panel.seasons)
+    special = (*panel.by, panel.time, *panel.seasons)
+    steady = [name for name in found.quantities if name not in special]
+    if steady and found.width <= MOST_SCALED_COLUMNS:
+        steps.append(("", {"use": "bound", "columns": steady, "margin": WIDE_MARGIN}))
+    return steps
+
+
+def _neighbours(found: Profile, panel: Panel) -> list[Explained]:
+    """Each training row should have nearly all the neighbours that a test row has."""
+    scheme = {"scheme": "ordered"} if found.in_time else {"folds": NEAR_FOLDS}
+    near = {"use": "target_near", "by": panel.by, "time": panel.time, **scheme}
+    mean = {"use": "target_mean", "columns": panel.by, "combine": "all", "smoothing": 1, **scheme}
+    return [
+        ("The same things come back: their target nearby in time, and overall.", near),
+        ("", mean),
+    ]
 
 
 def _values(found: Profile, outputs: int) -> Explained | None:

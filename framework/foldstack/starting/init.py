@@ -160,8 +160,11 @@ class _Draft:
         add_totals(some, columns)
         if spent := self.folds.only_for_folds:
             columns.steps.append(("It only defines the folds.", {"use": "drop", "columns": spent}))
-        columns.skewed_target = is_skewed(target) and self.recipe.metric.scale() is None
-        if self.folds.time and target.task == "regression" and self.test is not None:
+        is_raw = target.task == "regression" and self.recipe.metric.scale() is None
+        columns.skewed_target = is_raw and is_skewed(target)
+        columns.can_log_target = is_raw and bool(target.values.min() > 0)
+        columns.in_time = self.folds.in_time
+        if self.test is not None and "group" not in self.folds.cv:
             columns.panel = panel_in(self.frame, self.test, self.folds.time, columns)
         return columns
 

@@ -14,14 +14,31 @@ from foldstack.starting.times import Time, is_named_time
 
 MOST_KEY_COLUMNS, MOST_CANDIDATES, MOST_SEASONS = 3, 12, 31
 LATEST_TIMES, FEWEST_SERIES = 6, 2
+FEWEST_TIMES, MOST_TIMES = 5, 3
 # At least so many of the rows have a key and a time to themselves.
 APART = 0.9
 # At least so many of all pairs of key and time have a row, and of the test rows a known value.
 FILLED = 0.5
 
 
-def panel_in(train: pd.DataFrame, test: pd.DataFrame, time: Time, found: Profile) -> Panel | None:
-    """Picked without the target. The names are those that the cleaning steps leave."""
+def panel_in(
+    train: pd.DataFrame, test: pd.DataFrame, time: Time | None, found: Profile
+) -> Panel | None:
+    """Picked without the target. `time` orders the folds, if any does."""
+    if time:
+        return _along(time, train, test, found)
+    times = [
+        each
+        for each in Time.of_columns(train, test)
+        if kind_of(each.train) == "date" or is_named_time(each.train.name)
+        if kind_of(each.train) != "text" and each.train.nunique() >= FEWEST_TIMES
+    ]
+    panels = (_along(each, train, test, found) for each in times[:MOST_TIMES])
+    return next((panel for panel in panels if panel and panel.by), None)
+
+
+def _along(time: Time, train: pd.DataFrame, test: pd.DataFrame, found: Profile) -> Panel | None:
+    """The names are those that the cleaning steps leave."""
     is_date = kind_of(time.train) == "date"
     feature = f"{time.train.name}_days" if is_date else str(time.train.name)
     is_made = feature in found.numbers and not (is_date and feature in found.given)
@@ -36,7 +53,8 @@ def panel_in(train: pd.DataFrame, test: pd.DataFrame, time: Time, found: Profile
         if name in train and name in test and name != time.train.name
         if test[name].isin(train[name].unique()).mean() >= FILLED
     ]
-    if not (by := _key(latest[recurring], times[is_late] - times[is_late].min())):
+    by = _key(latest[recurring], times[is_late] - times[is_late].min())
+    if not by and times.max() + 1 < APART * len(train):
         return None
     seasons = [
         name

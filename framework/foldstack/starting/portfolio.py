@@ -9,7 +9,7 @@ from foldstack.starting.profile import Explained, Profile
 
 TINY_ROWS, SMALL_ROWS, MEDIUM_ROWS, LARGE_ROWS = 1000, 4000, 30_000, 100_000
 FEWEST_ROWS_TO_STOP_A_NETWORK = 200
-MANY_CLASSES, FEW_ROWS_PER_CLASS = 6, 200
+MANY_CLASSES, FEW_ROWS_PER_CLASS, FEW_COLUMNS = 6, 200, 3
 ABSOLUTE = {"lightgbm": {"objective": "l1"}, "catboost": {"loss_function": "MAE"}}
 LOSSES = {"mae": ABSOLUTE, "median_error": ABSOLUTE, "mape": {"lightgbm": {"objective": "mape"}}}
 LOG = {"target_transform": "log1p"}
@@ -42,7 +42,8 @@ class Portfolio:
             return models
         # The others predict the mean, so they serve only as a start.
         aims = {name for name, model in models.items() if model["use"] in self._losses}
-        return {name: model for name, model in models.items() if name in {*aims, self._line}}
+        starts = {models[name].get("boost_from") for name in aims}
+        return {name: model for name, model in models.items() if name in aims | starts}
 
     def _members(self) -> dict[str, Entry | None]:
         """In the usual order. None stands for a model that this table does not call for."""
@@ -60,13 +61,16 @@ class Portfolio:
         on_linear = lightgbm("encoded", 16, 0.9, **squared, **hasty) | {"boost_from": self._line}
         sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
         svm = self._entry("svm", "smooth", gamma=round(0.25 / found.width, 5))
+        # A few columns, such as coordinates, may matter only together, and only nearby.
+        is_slim = found.width <= FEW_COLUMNS
+        local = self._entry("svm", "straight", gamma=round(32 / found.width, 1), C=3, epsilon=0.02)
         shallow = self._entry("catboost", "forested", learning_rate=0.08, depth=4, border_count=64)
         forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
         return {
-            "last_value": self._last_value(),
+            **self._on_series(),
             "quick": quick if hasty and classes else None,
             **(self._on_crosses() if "crossed" in sets else {}),
-            "lightgbm": lightgbm("encoded", 16, 0.5, bagging_fraction=0.8),
+            "lightgbm": lightgbm("encoded", 16, 1 if is_slim else 0.5, bagging_fraction=0.8),
             "linear": linear("smooth", 3) | unskewed,
             "straight": linear("straight", 1) if "straight" in sets else None,
             "other_penalty": other_penalty if self._is_small and classes else None,
@@ -79,6 +83,7 @@ class Portfolio:
             "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
             "on_linear": on_linear,
             "svm": svm | unskewed if self._is_small else None,
+            "local_svm": local if is_slim and self._is_small and not classes else None,
             "catboost_on_forest": shallow if "forested" in sets else None,
             "network": self._network() if found.rows <= LARGE_ROWS else None,
             "forest": self._entry("extra_trees", "ranked", **forest),
@@ -90,7 +95,7 @@ class Portfolio:
         if self.outputs >= MANY_CLASSES and self._is_small and few_each:
             # A booster grows a tree for each class, and these cost no more.
             return ["linear", "other_penalty", "svm", "network", "forest"]
-        first = ["last_value"]
+        first = [*self._on_series(), "local_svm"]
         if self.task == "regression" and "crossed" not in self.sets:
             first += [self._line, "on_linear"]
         if self.metric.name in LOSSES:
@@ -169,11 +174,19 @@ class Portfolio:
         ridge = {"use": "estimator", "class": "sklearn.linear_model.RidgeCV"}
         return ridge | self._entry("estimator", features, alphas=PENALTIES)
 
-    def _last_value(self) -> Entry | None:
-        if not (panel := self.found.panel):
-            return None
+    def _on_series(self) -> dict[str, Entry]:
+        found = self.found
+        if "near" in self.sets:
+            start = {"boost_from": "near_line"} if self.task == "regression" else {}
+            trees = self._lightgbm("near", 16, 0.9) | start
+            return {"near_line": self._linear("near", 3), "near": trees}
+        if not (found.panel and found.in_time and self.task == "regression"):
+            return {}
         own = {"features": "series"} if "series" in self.sets else {}
-        return {"use": "last_value", **own, "by": panel.by, "time": panel.time}
+        key = {"by": found.panel.by} if found.panel.by else {}
+        last = {"use": "last_value", **own, **key, "time": found.panel.time}
+        logged = {"last_log": last | {"target_transform": "log"}} if found.can_log_target else {}
+        return {"last_value": last, **logged}
 
     def _network(self) -> Entry:
         params = {"hidden_layer_sizes": [128, 64], "alpha": 0.1, "learning_rate_init": 0.002}

@@ -45,6 +45,8 @@ class Profile:
     prose: list[str] = field(default_factory=list)
     """Text of several words. Where it repeats, it is among the categories too."""
     skewed_target: bool = False
+    can_log_target: bool = False
+    in_time: bool = False
     panel: Panel | None = None
 
     @property

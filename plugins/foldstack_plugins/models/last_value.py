@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from foldstack.api import (
     Array,
@@ -16,15 +16,15 @@ from foldstack.api import (
     Inputs,
     Levels,
     Model,
-    Picks,
     Sample,
-    as_list,
-    as_number,
 )
+from foldstack_plugins.series import InSeries, cell_means
 
 PENALTIES = np.logspace(-2, 5, 15)
 SHARES_OF_THE_LATEST = (1, 0.7, 0.5, 0.3, 0.15, 0.05)
-STUDIED_ROWS = 100_000
+STUDIED_ROWS = 30_000
+# How far ahead a rate must predict, as a share of the times.
+HORIZON = 0.15
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,18 @@ class Carried:
     """Each key's target, less what its features explain. The last is for unseen keys."""
 
 
-class LastValue(Model):
-    """Carries each key's recent target forward, and adds what its features' changes explain.
+class LastValue(InSeries, Model):
+    """Carries each series' recent target forward, and adds what its features' changes explain.
 
-    A ridge regression learns how the target changes from one time to the next with the other
-    features, time among them. What is left is smoothed exponentially for each key, at the rate that
-    best predicts the next time. Rows of one key and time count as their mean.
+    The target and the other features, time among them, are smoothed exponentially within each
+    series. A ridge regression learns how the target departs from its smoothed past as they do.
+    The rate of smoothing is that which best predicts some way ahead. Rows of one series and time
+    count as their mean.
     """
 
     name = "last_value"
     tasks = ("regression",)
 
-    by: Annotated[list[str], BeforeValidator(as_list), Picks(patterns=False)] = Field(
-        min_length=1, description="The columns that together name a series."
-    )
-    time: Annotated[str, Picks(("numeric", "date"), patterns=False)] = Field(
-        description="A date or a number that orders each series."
-    )
     recency: float = Field(
         20, ge=1, description="How many times more the latest changes count than the earliest."
     )
@@ -64,60 +59,58 @@ class LastValue(Model):
         return [InputError("last_value has no params.", ("params",))] if self.params else []
 
     def fit(self, train: Sample, context: FitContext) -> Carried:
-        keys, codes = Levels.learn(train.X[self.by])
+        keys, codes = Levels.learn(self.key(train.X))
         features = train.X.drop(columns=self.by)
-        weights = np.ones(len(codes)) if train.weights is None else train.weights
-        cells = pd.DataFrame(
-            {"key": codes, "time": as_number(train.X[self.time]), "weight": weights}
-        )
+        cells = self.cells(train.X, codes, train.weights)
         # Every nth series, whole, is enough to learn the slopes and the rate.
         is_studied = (codes - codes[0]) % (1 + len(codes) // STUDIED_ROWS) == 0
         inputs, X = Inputs.learn("scaled", features[is_studied])
-        studied = cells[is_studied]
-        slopes = self._slopes(_means(studied, np.column_stack([train.y[is_studied], X])))
+        means = cell_means(cells[is_studied], np.column_stack([train.y[is_studied], X]))
+        lateness = means.index.get_level_values("time").to_series().rank(pct=True).to_numpy()
+        weights = means.pop("weight") * self.recency**lateness
+        trials = [_Trial.of(means, weights, share) for share in SHARES_OF_THE_LATEST]
+        _, share, slopes = min(trials, key=lambda trial: trial.error)
         rest = train.y - inputs.apply(features) @ slopes
-        share = _best_share(_means(studied, rest[is_studied, None])[0])
-        latest = _smoothed(_means(cells, rest[:, None])[0], share).groupby("key").last()
-        levels = np.full(len(keys) + 1, np.average(rest, weights=weights))
+        latest = _smoothed(cell_means(cells, rest[:, None])[[0]], share).groupby("key").last()[0]
+        levels = np.full(len(keys) + 1, np.average(rest, weights=train.weights))
         levels[latest.index.to_numpy(int)] = latest
         return Carried(keys, inputs, slopes, levels)
 
-    def _slopes(self, means: pd.DataFrame) -> Array:
-        from sklearn.linear_model import RidgeCV
-
-        weights = means.pop("weight")
-        changes = means.groupby("key").diff().dropna()
-        y, X = changes.pop(0).to_numpy(), changes.to_numpy()
-        if len(y) < 2 or not X.size:
-            return np.zeros(X.shape[1])
-        # A feature that stays the same within a key differs only by rounding.
-        sizes = np.sqrt((X**2).mean(axis=0))
-        sizes[sizes < 1e-9] = np.inf
-        lateness = changes.index.get_level_values("time").to_series().rank(pct=True).to_numpy()
-        counts = weights[changes.index].to_numpy() * self.recency**lateness
-        ridge = RidgeCV(PENALTIES, fit_intercept=False).fit(X / sizes, y, counts / counts.mean())
-        return np.asarray(ridge.coef_ / sizes)
-
     def predict(self, fitted: Carried, X: pd.DataFrame) -> Array:
-        levels = fitted.levels[fitted.keys.codes(X[self.by])]
+        levels = fitted.levels[fitted.keys.codes(self.key(X))]
         return np.asarray(levels + fitted.inputs.apply(X) @ fitted.slopes)
 
 
-def _means(cells: pd.DataFrame, values: Array) -> pd.DataFrame:
-    """The weighted mean of each column, and the `weight`, sorted by key and then by time."""
-    weighted = pd.DataFrame(values * cells[["weight"]].to_numpy(), cells.index)
-    sums = cells.join(weighted).groupby(["key", "time"]).sum().query("weight > 0")
-    return sums.div(sums["weight"], axis=0).assign(weight=sums["weight"])
+class _Trial(NamedTuple):
+    error: float
+    share: float
+    slopes: Array
+
+    @classmethod
+    def of(cls, means: pd.DataFrame, weights: pd.Series, share: float) -> Self:
+        """`means` holds the target, and then the features."""
+        smoothed = _smoothed(means, share).groupby("key")
+        departures = (means - smoothed.shift()).dropna()
+        slopes = _slopes(departures.to_numpy(), weights[departures.index].to_numpy())
+        steps = max(1, int(HORIZON * means.index.get_level_values("time").nunique()))
+        errors = (means - smoothed.shift(steps)).to_numpy() @ np.append(1, -slopes)
+        return cls(float(np.nansum(weights * errors**2)), share, slopes)
 
 
-def _smoothed(series: pd.Series, share: float) -> pd.Series:
-    keys = series.index.get_level_values("key")
-    levels = pd.Series(series.to_numpy()).groupby(keys).ewm(alpha=share).mean()
-    return pd.Series(levels.to_numpy(), series.index)
+def _slopes(departures: Array, weights: Array) -> Array:
+    from sklearn.linear_model import RidgeCV
+
+    y, X = departures[:, 0], departures[:, 1:]
+    if len(y) < 2 or not X.size:
+        return np.zeros(X.shape[1])
+    # A feature that stays the same within a series departs only by rounding.
+    sizes = np.sqrt((X**2).mean(axis=0))
+    sizes[sizes < 1e-9] = np.inf
+    ridge = RidgeCV(PENALTIES, fit_intercept=False).fit(X / sizes, y, weights / weights.mean())
+    return np.asarray(ridge.coef_ / sizes)
 
 
-def _best_share(series: pd.Series) -> float:
-    def error(share: float) -> float:
-        return float(((_smoothed(series, share).groupby("key").shift() - series) ** 2).sum())
-
-    return min(SHARES_OF_THE_LATEST, key=error)
+def _smoothed(means: pd.DataFrame, share: float) -> pd.DataFrame:
+    keys = means.index.get_level_values("key")
+    smoothed = means.reset_index(drop=True).groupby(keys).ewm(alpha=share).mean()
+    return smoothed.set_axis(means.index)
