@@ -62,7 +62,7 @@ class Portfolio:
         sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
         svm = self._entry("svm", "smooth", gamma=round(0.25 / found.width, 5))
         # A few columns, such as coordinates, may matter only together, and only nearby.
-        is_slim = found.width <= FEW_COLUMNS
+        is_slim = found.width <= FEW_COLUMNS and not found.in_time
         local = self._entry("svm", "straight", gamma=round(32 / found.width, 1), C=3, epsilon=0.02)
         shallow = self._entry("catboost", "forested", learning_rate=0.08, depth=4, border_count=64)
         forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
