@@ -92,3 +92,11 @@ def test_a_lone_series_needs_no_key_and_keeps_its_trend_and_season():
 def test_rows_without_a_time_give_only_the_overall_mean():
     rows = pd.DataFrame({"shop": [1, 2], "week": np.nan})
     assert predicted(rows, np.array([1.0, 2]), rows) == pytest.approx([1.5, 1.5])
+
+
+def test_a_time_far_ahead_goes_no_further_than_one_span():
+    rows, model = pd.DataFrame({"week": np.arange(21)}), LastValue(time="week")
+    fitted = model.fit(Sample(rows, 2.0 * np.arange(21)), FitContext("regression"))
+    assert model.predict(fitted, pd.DataFrame({"week": [30, 9999]})) == pytest.approx(
+        [60, 80], 0.01
+    )

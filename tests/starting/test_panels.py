@@ -76,3 +76,35 @@ def test_a_lone_series_that_grows_by_a_share_is_carried_on():
     table = pd.DataFrame({"month": months, "y": 1.02 ** np.arange(96) * (1 + (months.month == 12))})
     is_test = table.index >= 84
     assert error_of("last_log", init(split(table, is_test)), table, is_test) < 0.05
+
+
+def test_neighbours_are_not_used_where_test_rows_have_none_as_close():
+    table = panel()[0]
+    is_test = ((table["year"] - table["shop"]) % 20 < 7).to_numpy()
+    assert "near" not in init(split(table, is_test))["models"]
+
+
+def test_independent_rows_are_neither_a_panel_nor_a_series():
+    random = np.random.default_rng(3)
+    table = pd.DataFrame({f"c{n}": random.integers(2 + n % 3, size=600) for n in range(10)})
+    table = table.assign(days_since=random.integers(365, size=600), y=random.normal(size=600))
+    assert "near" not in init(split(table, table.index % 4 == 0))["models"]
+    table["timestamp"] = random.exponential(size=600).cumsum()
+    values = init(split(table, table.index >= 500), "--force")
+    assert values["cv"]["time"] == "timestamp" and "last_value" not in values["models"]
+
+
+def test_a_column_may_be_named_like_the_neighbours():
+    table = panel()[0].rename(columns={"staff": "shop_near"})
+    values = init(split(table, np.random.default_rng(1).random(len(table)) < 0.25))
+    assert values["feature_sets"]["near"][0]["prefix"] == "new_"
+
+
+@pytest.mark.parametrize(
+    ("step", "spelling"), [("D", "%Y%m%d"), ("MS", "%Y%m"), ("MS", "%Y-%m"), ("MS", "%b %Y")]
+)
+def test_a_trend_takes_no_leap_where_the_test_rows_begin_a_year(step, spelling):
+    dates = pd.date_range(end="2020-01-01", periods=60, freq=step).shift(5)
+    table = pd.DataFrame({"period": dates.strftime(spelling), "y": np.arange(60) + 0.5})
+    is_test = dates.year == 2020
+    assert error_of("last_value", init(split(table, is_test)), table, is_test) < 1.5

@@ -1,12 +1,13 @@
 import pickle
 import time
+from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from foldstack.api import Formula, InputError
+from foldstack.api import Formula, InputError, as_number
 from foldstack.api.formula.syntax import MAX_DEPTH, MAX_LENGTH
 from steps.direct import NAN, STEPS, dates, listed, replaced, run, table
 
@@ -207,3 +208,9 @@ def test_a_column_is_placed_at_the_first_formula_that_reads_it():
     step = STEPS["formula"](define={"a": "x + 1", "b": "a * y", "c": "y - x"})
     places = {name: step.place_of(name) for name in step.reads()}
     assert places == {"x": ("define", "a"), "y": ("define", "b")}
+
+
+def test_a_date_that_stands_for_never_counts_its_days():
+    dates = pd.Series(np.array(["1970-01-02T12", "9999-12-31", "NaT"], "datetime64[us]"))
+    days = date(9999, 12, 31).toordinal() - date(1970, 1, 1).toordinal()
+    np.testing.assert_array_equal(as_number(dates), [1.5, days, np.nan])

@@ -76,7 +76,7 @@ def find_column(name: str, among: Iterable[str]) -> str | None:
 def as_number(column: pd.Series) -> Array:
     """A numeric or date column as float64; a date counts days since 1970."""
     if kind_of(column) == "date":
-        column = (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
+        column = (column - np.datetime64(0, "us")) / np.timedelta64(1, "D")
     return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
 
 

@@ -6,9 +6,10 @@ import pandas as pd
 
 from foldstack.api.columns import kind_of
 from foldstack.api.component import Array
+from foldstack.api.formula import Formula
 from foldstack.api.target import Target
 from foldstack.starting.codes import codes_among
-from foldstack.starting.periods import Period, period_in
+from foldstack.starting.periods import Period, evenly, period_in
 from foldstack.starting.profile import Profile
 from foldstack.starting.texts import Texts
 
@@ -44,6 +45,7 @@ def profile(
             _add_date(name, column, found, in_time)
         elif name != id_name and (period := period_in(column)):
             _add_period(name, period, found)
+            add_even_steps(Formula(period.number).evaluate(frame).rename(name), found)
         elif kind_of(column) == "text":
             texts.add(column, whole[name], name == id_name)
         elif name != id_name and name in unseen:
@@ -62,6 +64,12 @@ def is_skewed(target: Target) -> bool:
     if target.task != "regression" or target.values.min() < 0:
         return False
     return bool(pd.Series(target.values).skew() > LONG_TAIL)
+
+
+def add_even_steps(time: pd.Series, found: Profile) -> None:
+    if formula := evenly(time):
+        step = {"use": "formula", "define": {time.name: formula}}
+        found.steps.append(("In even steps, so that a trend takes no leap at New Year.", step))
 
 
 def _add_gaps(dates: list[str], found: Profile) -> None:

@@ -9,7 +9,7 @@ MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
 MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
 MOST_VALUED_COLUMNS = 40
 MOST_NEAR_ROWS, NEAR_FOLDS = 300_000, 20
-STRAYS, WIDE_MARGIN = 5, 3
+STRAYS, TREND_MARGIN, WIDE_MARGIN = 5, 1, 3
 # Each column has a scaler of its own, and thousands would take longer than the models.
 MOST_SCALED_COLUMNS = 500
 # The search for a column's power takes ten times as long as ranking it.
@@ -42,12 +42,13 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
         if task == "regression":
             # Where the target has a long tail, the largest values are likely to be real. So are
             # later ones that follow a trend.
-            is_wide = found.skewed_target or found.in_time
-            wide = {"strays": 0, "margin": WIDE_MARGIN} if is_wide else {}
+            wide = {"strays": 0, "margin": WIDE_MARGIN} if found.skewed_target else {}
+            wide = {"strays": 0, "margin": TREND_MARGIN} if found.in_time else wide
             sets["straight"] = [*again, ("Without its skew, a line would bend.", bound | wide)]
     if panel := found.panel:
         if task == "regression" and found.in_time:
-            sets["series"] = _series(found, panel)
+            seasons = ("Seasons have no steady effect.", levels | {"columns": panel.seasons})
+            sets["series"] = [seasons] * bool(panel.seasons)
         elif panel.by and found.rows <= MOST_NEAR_ROWS and is_narrow:
             sets["near"] = [*_neighbours(found, panel), ("", bound)]
     is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
@@ -62,16 +63,6 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
     for name, own in {"valued": _values(found, outputs), "paired": _pairs(found)}.items():
         sets[name] = [own, *again] if own and not (crossing or found.prose) else []
     return {name: found.named_apart(steps) for name, steps in sets.items() if steps}
-
-
-def _series(found: Profile, panel: Panel) -> list[Explained]:
-    levels = {"use": "to_text", "columns": panel.seasons}
-    steps: list[Explained] = [("Seasons have no steady effect.", levels)] * bool(panel.seasons)
-    special = (*panel.by, panel.time, *panel.seasons)
-    steady = [name for name in found.quantities if name not in special]
-    if steady and found.width <= MOST_SCALED_COLUMNS:
-        steps.append(("", {"use": "bound", "columns": steady, "margin": WIDE_MARGIN}))
-    return steps
 
 
 def _neighbours(found: Profile, panel: Panel) -> list[Explained]:

@@ -24,7 +24,7 @@ from foldstack.registry import Registry
 from foldstack.running.checks import check_target
 from foldstack.running.options import Options
 from foldstack.running.run import check_recipe
-from foldstack.starting.columns import is_skewed, profile
+from foldstack.starting.columns import add_even_steps, is_skewed, profile
 from foldstack.starting.deciding import postprocessing
 from foldstack.starting.features import feature_sets
 from foldstack.starting.files import passed_over
@@ -34,6 +34,7 @@ from foldstack.starting.portfolio import Portfolio, refitting
 from foldstack.starting.profile import Explained, Profile
 from foldstack.starting.sides import Sides, quoted
 from foldstack.starting.survey import Hints, Survey, survey
+from foldstack.starting.times import is_named_time
 from foldstack.starting.totals import add_totals
 from foldstack.store.entries import Store
 from foldstack.tables.dataset import Dataset, load_dataset
@@ -158,6 +159,8 @@ class _Draft:
             some, self.frame, self.scope.id_name, truth, self.unseen, self.folds.in_time
         )
         add_totals(some, columns)
+        if (time := self.folds.time) and (time.formula or time.train.name in columns.numbers):
+            add_even_steps(time.train, columns)
         if spent := self.folds.only_for_folds:
             columns.steps.append(("It only defines the folds.", {"use": "drop", "columns": spent}))
         is_raw = target.task == "regression" and self.recipe.metric.scale() is None
@@ -170,12 +173,13 @@ class _Draft:
 
 
 def _id_as_feature(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> Sides | None:
-    """A sample may have a row for each store. Models never get an id, so they get its copy."""
+    """A sample may have a row for each store or year. Models never get an id, so they get its copy."""
     if id_name not in test or not (name := quoted(id_name)) or kind_of(train[id_name]) == "date":
         return None
-    if train[id_name].duplicated().mean() < 0.5 or test[id_name].isin(train[id_name]).mean() < 0.5:
-        return None
-    return Sides.of_formula(f"{id_name}_key", name, train, test)
+    ids = train[id_name]
+    comes_back = ids.duplicated().mean() >= 0.5 and test[id_name].isin(ids).mean() >= 0.5
+    is_time = kind_of(ids) == "numeric" and is_named_time(id_name)
+    return Sides.of_formula(f"{id_name}_key", name, train, test) if comes_back or is_time else None
 
 
 def _check(recipe: Recipe, dataset: Dataset) -> None:

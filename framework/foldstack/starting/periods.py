@@ -18,6 +18,7 @@ NUMBERED_PERIODS = {
     re.compile(rf"(?:\d\d?|[QMW]\d\d?)([-/_ ]){YEAR}"): (1, 0),
 }
 FEWEST_BESIDE_A_STRAY = 3
+WEEKS = 53
 MONTH_AND_YEAR, MONTH_ALONE = re.compile(rf"{MONTH}[- ]{YEAR}"), re.compile(MONTH)
 # What each part is multiplied by, so that the sum reads like the date.
 PLACES = (
@@ -59,6 +60,19 @@ def period_in(column: pd.Series) -> Period | None:
         if len(marks := {found[1] for found in _matches(pattern, values)}) == 1:
             mark = marks.pop()
             return Period(*(f"number(part({name}, '{mark}', {place}))" for place in places))
+    return None
+
+
+def evenly(numbers: pd.Series) -> str | None:
+    """For times such as 201912 or 20191231, a formula that takes no leap at the end of a year."""
+    name, known = quoted(numbers.name), numbers.dropna()
+    if not name or kind_of(numbers) != "numeric" or (known % 1 != 0).any():
+        return None
+    if known.between(1900_01_01, 2099_12_31).all() and (known // 100 % 100).between(1, 12).all():
+        return f"365 * floor({name} / 10000) + 30.4 * (floor({name} / 100) % 100) + {name} % 100"
+    if known.between(1900_00, 2099_53).all() and (last := (known % 100).max()) <= WEEKS:
+        seasons = 4 if last == 4 else 12 if last <= 12 else WEEKS
+        return f"{seasons} * floor({name} / 100) + {name} % 100"
     return None
 
 

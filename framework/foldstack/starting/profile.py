@@ -13,6 +13,7 @@ WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 SUFFIXES = {
     "count": "count",
     "target_mean": "target_mean",
+    "target_near": "near",
     "text_prediction": "prediction",
     "tfidf": "svd_",
 }
@@ -63,7 +64,7 @@ class Profile:
         def clashes(step: dict[str, Any]) -> bool:
             if not (suffix := SUFFIXES.get(step["use"])):
                 return False
-            made = tuple(f"{name}_{suffix}" for name in step["columns"])
+            made = tuple(f"{name}_{suffix}" for name in step.get("columns") or step["by"])
             return any(name.startswith(made) for name in self.given)
 
         return [(why, step | {"prefix": "new_"} if clashes(step) else step) for why, step in steps]
