@@ -25,7 +25,7 @@ from foldstack.features.fitting import Fitting, PlacedStep, Rules
 from foldstack.folds.structure import Structure
 from foldstack.registry import Registry
 from foldstack.testing.examples import MODELS, example_rows, examples_for
-from models import model_entry
+from models import DIRECT, model_entry
 
 REGISTRY, WIDTH = Registry(), 5000
 WIDE = f"{WIDTH:,} columns"
@@ -42,6 +42,8 @@ FIELDS = {
     "group_stats": {**NUMBERS, "by": "shop", "aggregates": ["mean", "median"]},
     "outcome_stats": {"columns": "margin", "by": "shop"},
     "lag": {**NUMBERS, "time": "day", "by": "shop"},
+    "target_near": {"time": "day", "by": "shop"},
+    "last_value": {"time": "day", "by": "rooms"},
     "rolling": {**NUMBERS, "time": "day", "by": "shop", "spans": 7},
     "transformer": {**NUMBERS, "class": "sklearn.preprocessing.StandardScaler"},
     "forest_prediction": {**NUMBERS, "trees": 1, "leaf_rows": 100},
@@ -119,7 +121,8 @@ def recipe_of_everything(task: str, wide: bool) -> dict:
     metric, *other_metrics = sorted(entries("metric"), key=lambda n: n not in ("rmse", "log_loss"))
     # Nearest neighbours take time in the square of the rows.
     names = [name for name in entries("model") if wide or name != "knn"]
-    models = {name: model_entry(name) | {"features": "plain"} for name in names}
+    own = entries("model")
+    models = {n: (model_entry(n) if n in DIRECT else own[n]) | {"features": "plain"} for n in names}
     layer = {f"by_{name}": entry for name, entry in entries("meta").items()}
     return {
         "task": task,

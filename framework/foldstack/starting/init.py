@@ -173,7 +173,7 @@ class _Draft:
 
 
 def _id_as_feature(train: pd.DataFrame, test: pd.DataFrame, id_name: str | None) -> Sides | None:
-    """A sample may have a row for each store or year. Models never get an id, so they get its copy."""
+    """A sample may have a row for each store or year. Models get no id, so they get its copy."""
     if id_name not in test or not (name := quoted(id_name)) or kind_of(train[id_name]) == "date":
         return None
     ids = train[id_name]
