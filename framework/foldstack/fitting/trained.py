@@ -30,11 +30,6 @@ def stops_early(model: Model) -> bool:
     return isinstance(model, Booster) and model.stops_early()
 
 
-def bound_to(model: Model, rows: pd.DataFrame) -> Model:
-    """With exact names in its column fields."""
-    return bind(model, Offer.of(rows)) if named_columns(model) else model
-
-
 @dataclass(frozen=True)
 class Trained:
     model: Model
@@ -53,7 +48,8 @@ class Trained:
         """`valid` is given only to a model that stops early, and only draws its curve."""
         if not len(train.rows.columns):
             raise InputError("No feature is left for this model to learn from.")
-        model = bound_to(model, train.rows)
+        if named_columns(model):
+            model = bind(model, Offer.of(train.rows))
         inputs, X = Inputs.learn(model.input_form(), train.rows)
         present = None if context.task == "regression" else np.unique(train.target.codes)
         blank = cls(model, inputs, scale, present, train.target.outputs)

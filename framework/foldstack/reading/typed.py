@@ -33,7 +33,13 @@ def parquet_cells(source: Source, file: IO[bytes]) -> Cells:
 
 def feather_cells(source: Source, file: IO[bytes]) -> Cells:
     with intact(source):
-        return table_cells(source, pa.ipc.open_file(pa.BufferReader(file.read())).read_all())
+        feather = pa.ipc.open_file(pa.BufferReader(file.read()))
+        return arrow_cells(
+            source,
+            feather.schema,
+            feather.count_rows(),
+            lambda: map(feather.get_batch, range(feather.num_record_batches)),
+        )
 
 
 def frame_cells(source: Source, frame: pd.DataFrame) -> Cells:
@@ -45,10 +51,6 @@ def frame_cells(source: Source, frame: pd.DataFrame) -> Cells:
     table = pa.Table.from_arrays(
         [as_arrow(column) for column in columns], [str(name) for name in (*index, *frame.columns)]
     )
-    return table_cells(source, table)
-
-
-def table_cells(source: Source, table: pa.Table) -> Cells:
     return arrow_cells(source, table.schema, len(table), lambda: table.to_batches(BATCH_ROWS))
 
 

@@ -10,9 +10,8 @@ from foldstack.features.scope import Steps
 from foldstack.features.tasks import FoldFeatures
 from foldstack.fitting.candidates import Candidate
 from foldstack.fitting.dispatch import Dispatcher
-from foldstack.fitting.trained import bound_to
 from foldstack.store.keys import key_of
-from foldstack.tables.binding import named_columns
+from foldstack.tables.binding import Offer, bind, named_columns
 from foldstack.workers.waiting import all_of
 
 # On a smaller table, the features themselves take hardly longer than a rehearsal.
@@ -41,13 +40,14 @@ class FeatureTrial:
                 return
             with mistakes.at():
                 task = await self._first_fold(steps)
-                key = key_of("width", task.key)
-                if not store.cached(key, lambda: task.tables(store).train.shape[1]):
+                key = key_of("offer", task.key)
+                offer = store.cached(key, lambda: Offer.of(task.tables(store).train))
+                if not offer.kinds:
                     for each in own:
                         mistakes.add("No feature is left to learn from.", "models", each.name)
                 for each in naming:
                     with mistakes.at("models", each.name):
-                        bound_to(each.entry.learner, task.tables(store).train)
+                        bind(each.entry.learner, offer)
 
         await all_of(map(attempt, {id(each.steps): each.steps for each in candidates}.values()))
 

@@ -28,7 +28,7 @@ def profile(
     in_time: bool,
 ) -> Profile:
     """`frame` is a sample of `whole`. Its `truth`, `(rows, outputs)`, only tells codes apart."""
-    found = Profile(len(whole), frozenset(frame))
+    found = Profile(len(whole), frozenset(frame), in_time=in_time)
     useful = {
         str(name): column
         for name, column in frame.items()
@@ -42,7 +42,7 @@ def profile(
     texts, counts = Texts(found, unseen), dict[str, int]()
     for name, column in useful.items():
         if kind_of(column) == "date":
-            _add_date(name, column, found, in_time)
+            _add_date(name, column, found)
         elif name != id_name and (period := period_in(column)):
             _add_period(name, period, found)
             add_even_steps(Formula(period.number).evaluate(frame).rename(name), found)
@@ -89,11 +89,11 @@ def _add_period(name: str, period: Period, found: Profile) -> None:
     found.cycles += season
 
 
-def _add_date(name: str, column: pd.Series, found: Profile, in_time: bool) -> None:
+def _add_date(name: str, column: pd.Series, found: Profile) -> None:
     # Among known dates, `days` shows a payday. Later dates need the day of the month for that.
-    recurs = in_time and column.dt.to_period("M").nunique() >= FEWEST_MONTHS
+    recurs = found.in_time and column.dt.to_period("M").nunique() >= FEWEST_MONTHS
     wanted = DATE_PARTS | ({"day": "day"} if recurs else {})
-    if in_time:  # Beside `days`, a later year would throw a linear model off.
+    if found.in_time:  # Beside `days`, a later year would throw a linear model off.
         del wanted["year"]
     parts = [part for part, field in wanted.items() if getattr(column.dt, field).nunique() > 1]
     parts = [part for part in (*parts, "days") if f"{name}_{part}" not in found.given]

@@ -114,7 +114,7 @@ class _Draft:
             yield f"  {name}:"
             yield from self._steps(steps, "    ")
         yield "\n# Under --time these run in order. Spare time goes to variants of the best."
-        reason, refit = refitting(columns, self.folds.in_time)
+        reason, refit = refitting(columns)
         yield from [f"# {reason}"] * bool(refit)
         yield "models:"
         models = Portfolio(columns, recipe.task, outputs, recipe.metric, list(sets)).models()
@@ -166,7 +166,6 @@ class _Draft:
         is_raw = target.task == "regression" and self.recipe.metric.scale() is None
         columns.skewed_target = is_raw and is_skewed(target)
         columns.can_log_target = is_raw and bool(target.values.min() > 0)
-        columns.in_time = self.folds.in_time
         if self.test is not None and "group" not in self.folds.cv:
             columns.panel = panel_in(self.frame, self.test, self.folds.time, columns)
         return columns

@@ -19,10 +19,10 @@ PENALTIES = [0.001, 0.01, 0.1, 1, 3, 10, 30, 100, 300, 1000, 10_000]
 Entry = dict[str, Any]
 
 
-def refitting(found: Profile, in_time: bool) -> Explained:
+def refitting(found: Profile) -> Explained:
     """Under time folds, all models are refitted anyway."""
     reason = "Test rows get the mean of the folds' fits and of one on all rows."
-    return reason, {"refit": "half"} if found.rows <= MEDIUM_ROWS and not in_time else {}
+    return reason, {"refit": "half"} if found.rows <= MEDIUM_ROWS and not found.in_time else {}
 
 
 @dataclass(frozen=True)

@@ -62,12 +62,13 @@ class ClusterWorkers(Workers):
         return 0  # A task that has been handed over may still wait in a queue.
 
     def warm_up(self) -> None:
+        ours = _environment(self.libraries, self.builds)
         try:
             answers = self._client.run(_loaded, self.libraries, list(self.builds))
         except Exception as error:
             raise RunError(f"The cluster's workers cannot load foldstack: {error!r}") from None
         for worker, theirs in answers.items():
-            _compare(_environment(self.libraries, self.builds), theirs, worker)
+            _compare(ours, theirs, worker)
 
     def _memory_for(self, task: Task) -> int:
         return 0  # Dask watches its workers' memory.
