@@ -147,11 +147,18 @@ class ClusterWorkers(Workers):
 
 def _connect(address: str) -> Any:
     try:
-        from distributed import Client
+        from distributed import Client, Security
     except ImportError:
         raise InputError("--cluster needs Dask: pip install 'foldstack[dask]'") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
+        # Dask fails on this with a TypeError, and leaves a client that hangs at exit.
+        is_secure = address.startswith(("tls://", "wss://"))
+        if is_secure and not Security().get_connection_args("client")["ssl_context"]:
+            raise InputError(
+                f"--cluster {address} needs certificates. Set `ca-file`, `client.cert` and "
+                "`client.key` under `distributed.comm.tls` in Dask's configuration."
+            )
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
