@@ -8,7 +8,15 @@ from textwrap import shorten
 import pyarrow as pa
 
 from foldstack.errors import InputError
-from foldstack.reading.rows import Row, filled, gives_units, is_data, is_title, names_groups
+from foldstack.reading.rows import (
+    Row,
+    filled,
+    gives_units,
+    holds_name,
+    is_data,
+    is_title,
+    names_groups,
+)
 from foldstack.reading.source import Source
 
 SAMPLE_ROWS = 100
@@ -73,10 +81,11 @@ def find_layout(source: Source, sample: Sequence[Row]) -> Layout:
         top = written[written.index(top) + 1]
         body = body[1:]
     header = rows[top]
-    if is_data(header, body):
+    if is_data(header, body) and not holds_name(header, source.expected):
         raise InputError(
             f"{source.name} seems to have no header: its first row is {shown(header)}. "
-            f"Name the columns in order, with {source.key('names: [...]')}."
+            f"Name the columns in order, with {source.key('names: [...]')}. "
+            "If that row is the header, list its names."
         )
     named = filled(header)
     positions = sorted({*named, *(at for at in used if at < named[-1])})

@@ -1,7 +1,7 @@
 """Telling a header from the titles above it, the units below it, and data."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from foldstack.reading.numbers import MISSING
@@ -69,6 +69,11 @@ def is_data(header: Row, body: Sequence[Row]) -> bool:
         return True
     figures = [name for name in header if NUMBER_OR_DATE.fullmatch(name)]
     return bool(figures and body) and (recurring > 0 or not label_columns(figures, header))
+
+
+def holds_name(row: Row, names: Container[str]) -> bool:
+    """A short number proves nothing: any row of data may hold one of pandas' default names."""
+    return any(cell in names and not re.fullmatch(r"\d{0,3}", cell) for cell in row)
 
 
 def label_columns(figures: Row, header: Row) -> bool:

@@ -22,6 +22,7 @@ from foldstack.reading.spelling import (
     is_text,
     matches,
     spell_exactly,
+    spell_periods,
     spell_values,
 )
 
@@ -163,7 +164,7 @@ def scan(cells: Cells, wanted: Collection[int], spell: Collection[int]) -> Scan:
                 growing[at] = Spellings()
                 growing[at].add(batch[at])
         for at, parts in exact.items():
-            parts.append(batch[at])
+            parts.append(spell_periods(batch[at], cells.periods.get(at)))
         rows += len(batch[0])
     if not rows:
         return Scan({}, {}, 0)
@@ -191,5 +192,5 @@ def scan_words(cells: Cells, wanted: Collection[int]) -> dict[int, Words]:
     columns = {at: Spellings() for at in wanted}
     for batch in cells.batches(()) if wanted else ():
         for at, column in columns.items():
-            column.add(batch[at])
+            column.add(spell_periods(batch[at], cells.periods.get(at)))
     return {at: columns.pop(at).words() for at in wanted}

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -49,8 +50,26 @@ def note_lookalikes(tables: Sequence[Table]) -> None:
                     break
 
 
+def refuse_other_clocks(
+    tables: Sequence[Table], clocks: Sequence[Mapping[str, str | None]]
+) -> None:
+    """Parquet's durations read as `90` and its times as `09:30:00.000000`, unlike most text."""
+    for (table, own), (other, theirs) in permutations(zip(tables, clocks, strict=True), 2):
+        for name, clock in own.items():
+            if not clock or theirs.get(name, clock) or kind_of(table.frame[name]) != "text":
+                continue
+            stored, written = (each.frame[name].cat.categories for each in (table, other))
+            forms = [levels.str.replace(r"\d+", "0", regex=True) for levels in (stored, written)]
+            if len(stored) and len(written) and not forms[0].isin(forms[1]).any():
+                raise InputError(
+                    f'{table.name}: column "{name}" stores {clock}, which read as "{stored[0]}", '
+                    f'but {other.name} writes them as "{written[0][:60]}". Save both tables in '
+                    "one format, or that column as text in both."
+                )
+
+
 def note_other_spellings(tables: Sequence[Table], are_typed: Sequence[bool]) -> None:
-    """A workbook holds 0.075 where a text file says `7.5%`. So it is with times and periods."""
+    """A workbook holds 0.075 where a text file says `7.5%`."""
     for table, is_typed in zip(tables[1:], are_typed[1:], strict=True):
         first = tables[0]
         for name in table.frame.select_dtypes("category") if is_typed != are_typed[0] else ():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
@@ -78,6 +78,8 @@ class Source:
     name: str
     data: Path | pd.DataFrame
     options: ReadOptions = field(default_factory=ReadOptions)
+    expected: Container[str] = ()
+    """Column names from the recipe or another file. A row that holds one is the header."""
 
     def key(self, setting: str) -> str:
         """The recipe text that applies a setting to this source, for messages."""
@@ -122,6 +124,10 @@ class Cells:
     with_fractions: Container[int] = ()
     """The columns whose text has points that nobody typed, so that they are the decimal mark."""
     notes: list[str] = field(default_factory=list)
+    periods: Mapping[int, str] = field(default_factory=dict)
+    """The columns that count pandas periods from 1970, each with its frequency."""
+    clocks: Mapping[int, str] = field(default_factory=dict)
+    """The columns of durations or times of day, each with those words."""
 
 
 def quoted(name: str) -> str:

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,9 +13,19 @@ def is_text(values: pa.Array) -> bool:
 
 
 def spell_value(value: Any) -> str:
-    whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
+    if not (isinstance(value, float) and value.is_integer() and abs(value) < 2**63):
+        return str(value)
     # By its shortest digits: in binary, a workbook's 123456789012345000 ends in 4992.
-    return str(int(Decimal(str(value))) if whole else value)
+    return str(int(value if abs(value) <= 2**53 else Decimal(str(value))))
+
+
+def spell_periods(values: pa.Array, frequency: str | None) -> pa.Array:
+    """Counts of periods as pandas writes them: `2021-03`. Without a frequency, the values."""
+    if frequency is None:
+        return values
+    counts = values.dictionary_encode()
+    periods = pd.PeriodIndex.from_ordinals(counts.dictionary.to_numpy(), freq=frequency)
+    return pa.array(list(map(str, periods)), pa.large_string()).take(counts.indices)
 
 
 def spell_values(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

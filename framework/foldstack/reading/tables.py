@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -14,7 +14,12 @@ from foldstack.reading.files import open_cells
 from foldstack.reading.header import INDEX_NAMES, checked_names, positions_of, respelled
 from foldstack.reading.scan import scan, scan_words
 from foldstack.reading.settle import Settlement
-from foldstack.reading.slips import note_lookalikes, note_other_spellings, refuse_totals
+from foldstack.reading.slips import (
+    note_lookalikes,
+    note_other_spellings,
+    refuse_other_clocks,
+    refuse_totals,
+)
 from foldstack.reading.source import Cells, Source, Table
 
 
@@ -26,6 +31,13 @@ class Draft:
     cells: Cells
     columns: dict[int, Column]
     spelled: dict[str, pd.Series]
+
+    def by_name(self, marks: Mapping[int, str]) -> dict[str, str | None]:
+        return {column.name: marks.get(at) for at, column in self.columns.items()}
+
+    def spell(self, positions: Collection[int]) -> None:
+        for at, words in scan_words(self.cells, positions).items():
+            self.columns[at].cells = words
 
 
 def read_tables(
@@ -42,12 +54,16 @@ def read_tables(
     drafts = []
     with ExitStack() as stack:
         for source in sources:
-            drafts.append(drafted(source, open_cells(source, stack), known, spell))
+            expected = {*known, *map(str, spell), *source.options.types}
+            cells = open_cells(replace(source, expected=expected), stack)
+            drafts.append(drafted(source, cells, known, spell))
             known |= dict.fromkeys(column.name for column in drafts[-1].columns.values())
+        spell_unshared_periods(drafts)
         columns = [column for draft in drafts for column in draft.columns.values()]
         stated = stated_kinds(sources, known, strict=like is None)
         settlement = Settlement(columns, {**stated, **(like or {})})
         tables = [finished(draft, settlement) for draft in drafts]
+    refuse_other_clocks(tables, [draft.by_name(draft.cells.clocks) for draft in drafts])
     note_lookalikes(tables)
     note_other_spellings(tables, [draft.cells.separator is None for draft in drafts])
     release_freed_memory()
@@ -77,6 +93,14 @@ def drafted(
     return Draft(source, cells, columns, spelled)
 
 
+def spell_unshared_periods(drafts: Sequence[Draft]) -> None:
+    """A count of periods is kept only if every source has that count: the year 2021 is 51."""
+    every = [draft.by_name(draft.cells.periods) for draft in drafts]
+    for draft, own in zip(drafts, every, strict=True):
+        unshared = {n for n in own if own[n] and any(o.get(n, own[n]) != own[n] for o in every)}
+        draft.spell([at for at, column in draft.columns.items() if column.name in unshared])
+
+
 def stated_kinds(
     sources: Sequence[Source], names: Collection[str], strict: bool
 ) -> dict[str, Kind]:
@@ -95,11 +119,11 @@ def stated_kinds(
 
 def finished(draft: Draft, settlement: Settlement) -> Table:
     again = [at for at, column in draft.columns.items() if settlement.needs_spellings(column)]
-    for at, words in scan_words(draft.cells, again).items():
-        draft.columns[at].cells = words
+    draft.spell(again)
     columns = draft.columns.values()
     frame = pd.DataFrame({column.name: settlement.values(column) for column in columns}, copy=False)
     refuse_totals(draft.source, frame)
     notes = [note for column in columns for note in settlement.notes[column]]
-    alone = settlement.dependent.isdisjoint(columns)
+    has_times = draft.cells.periods or draft.cells.clocks
+    alone = not has_times and settlement.dependent.isdisjoint(columns)
     return Table(draft.source.name, frame, draft.spelled, draft.cells.notes + notes, alone)

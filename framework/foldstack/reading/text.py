@@ -25,33 +25,37 @@ def as_utf8(source: Source, file: IO[bytes]) -> IO[bytes]:
     file.seek(0)
     if encoding and not source.options.encoding and (b"\n" in start or b"\r" not in start):
         return file
-    text = decoded(source, file.read(), encoding)
+    advice = f", or name its encoding, as in {source.key('encoding: cp1251')}"
+    text = decoded(source.name, file.read(), encoding, advice)
     return io.BytesIO(text.replace("\r\n", "\n").replace("\r", "\n").encode())
 
 
-def decoded(source: Source, data: bytes, encoding: str | None) -> str:
+def decoded(name: str, data: bytes, encoding: str | None = None, advice: str = "") -> str:
+    """A table's or a recipe's bytes as text."""
     from charset_normalizer import from_bytes
 
+    # Offered UTF-8 among others, the library may take a short UTF-8 text for Windows-1252.
     with suppress(UnicodeError):
-        if encoding:
-            return data.decode(encoding)
-        refuse_mixed(source, data)
+        return data.decode(encoding or "utf-8-sig")
+    if not encoding:
+        refuse_mixed(name, data)
         # The high threshold keeps codes and symbols from being rejected as noise.
         if match := from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best():
-            return str(match)
+            with suppress(UnicodeError):  # Of a large file, it has tried only the start.
+                return str(match)
     raise InputError(
-        f"{source.name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-        f"Save it as UTF-8, or name its encoding, as in {source.key('encoding: cp1251')}."
+        f"{name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+        f"Save it as UTF-8{advice}."
     )
 
 
-def refuse_mixed(source: Source, data: bytes) -> None:
+def refuse_mixed(name: str, data: bytes) -> None:
     """Read as Windows-1252, UTF-8 with a few stray bytes would have all its accents garbled."""
     valid = data.decode(errors="ignore")
     if len(valid) - len(valid.encode("ascii", "ignore")) > len(data) - len(valid.encode()):
         line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
         raise InputError(
-            f"{source.name} is UTF-8, but line {line} is in another encoding. Type that line's "
+            f"{name} is UTF-8, but line {line} is in another encoding. Type that line's "
             "accents and symbols again, and save the file as UTF-8."
         )
 

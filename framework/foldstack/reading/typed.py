@@ -1,5 +1,6 @@
 """Sources whose columns have types already: Parquet, Feather and DataFrames."""
 
+import json
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -16,6 +17,12 @@ from foldstack.reading.spelling import spell_value
 
 BATCH_ROWS = 2**17
 UNNAMED_INDEX = "__index_level_0__"
+PERIOD = "pandas.period"
+CLOCKS = {
+    pa.duration("s").id: "durations",
+    pa.time32("s").id: "times of day",
+    pa.time64("us").id: "times of day",
+}
 
 
 def parquet_cells(source: Source, file: IO[bytes]) -> Cells:
@@ -100,12 +107,33 @@ def arrow_cells(
     names = [str(index["name"]) for index in ranges] + [schema.field(at).name for at in kept]
     names = ["" if name == UNNAMED_INDEX else name for name in names]
     notes = [f'{source.name}: column "{name}" holds lists or records: left out.' for name in nested]
-    return Cells([name.strip() for name in names], batches, notes=notes)
+    fields = dict(enumerate(map(schema.field, kept), len(ranges)))
+    return Cells(
+        [name.strip() for name in names],
+        batches,
+        notes=notes,
+        periods={at: freq for at, field in fields.items() if (freq := frequency(field))},
+        clocks={at: CLOCKS[f.type.id] for at, f in fields.items() if f.type.id in CLOCKS},
+    )
+
+
+def frequency(field: pa.Field) -> str | None:
+    """Of a pandas period. Arrow knows that type only in a process where pandas has used it."""
+    marks = field.metadata or {}
+    if marks.get(b"ARROW:extension:name") == PERIOD.encode():
+        return str(json.loads(marks[b"ARROW:extension:metadata"])["freq"])
+    return str(field.type.freq) if is_period(field.type) else None
+
+
+def is_period(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.BaseExtensionType) and kind.extension_name == PERIOD
 
 
 def simplified(values: pa.Array) -> pa.Array:
     """Values in a type that Arrow can hash and write as text."""
     kind = values.type
+    if is_period(kind):
+        return values.storage
     if isinstance(kind, pa.BaseExtensionType):
         return pa.array([cell and str(cell) for cell in values.to_pylist()], pa.string())
     if pa.types.is_dictionary(kind):

@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -15,6 +15,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from foldstack.errors import InputError, InputErrors, Place
+from foldstack.reading.text import decoded
 
 SHIPPED = "foldstack_recipes"
 MAX_BYTES = 500_000
@@ -22,6 +23,7 @@ MAX_DEPTH = 40
 MAX_VALUES = 200_000
 MAX_CHARACTERS = 10_000_000
 """Values and characters are counted with every alias expanded."""
+PADDED = re.compile(r"0\d+|\d+\.\d+0")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class RecipeSource:
             raise InputError(f"Cannot read the recipe {path}: {error.strerror}.") from None
         if len(raw) > MAX_BYTES:
             raise InputError(f"{path}: a recipe may have at most {MAX_BYTES:,} bytes.")
-        return cls.parse(_decode(raw, str(path)), str(path), path.parent)
+        return cls.parse(decoded(str(path), raw), str(path), path.parent)
 
     @classmethod
     def parse(cls, text: str, name: str = "recipe", folder: Path = Path()) -> Self:
@@ -112,21 +114,9 @@ def to_yaml(values: Mapping[str, Any]) -> str:
     return text.getvalue()
 
 
-def _decode(raw: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
-
-    # Offered UTF-8 among others, the library may take a short UTF-8 text for Windows-1252.
-    with suppress(UnicodeDecodeError):
-        return raw.decode("utf-8-sig")
-    best = from_bytes(raw, cp_isolation=["utf_16", "cp1252"], threshold=10).best()
-    if best is None:
-        raise InputError(f"{name} is not a text file. Save it as UTF-8.")
-    return str(best)
-
-
 def _padded(node: Node, place: Place) -> Iterator[tuple[Place, str]]:
     if isinstance(node, ScalarNode):
-        if not node.style and re.fullmatch(r"0\d+|\d+\.\d+0", node.value):
+        if not node.style and PADDED.fullmatch(node.value):
             yield place, node.value
         return
     for position, item in enumerate(node.value):
@@ -145,6 +135,8 @@ def _note_lines(node: Node, place: Place, lines: dict[Place, int]) -> int:
         key, value = item if is_mapping else (item, item)
         if is_mapping and not isinstance(key, ScalarNode):
             raise InputError(f"the key in line {key.start_mark.line + 1} must be plain text.")
+        if is_mapping and PADDED.fullmatch(key.value):
+            key.tag = "tag:yaml.org,2002:str"  # A key is a name, and `007` is not `7`.
         inner: Place = (*place, key.value if is_mapping else str(position))
         line = key.start_mark.line + 1
         if inner in lines:

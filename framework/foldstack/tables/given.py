@@ -65,7 +65,8 @@ class GivenTables:
         return self.sources.read(files, named)
 
     def _sample_spelled(self, name: str, *spell: str | int) -> Table:
-        return self.sources.read_beside(name, self.recipe.data.train, spell)
+        # The target's name tells the reader that a row such as `country,2019` is a header.
+        return self.sources.read_beside(name, self.recipe.data.train, [*spell, self.recipe.target])
 
     def _read_sample(self, name: str) -> None:
         recipe = self.recipe

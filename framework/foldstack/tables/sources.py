@@ -84,7 +84,10 @@ def _require_file(path: Path) -> None:
                 path.open("rb").close()
                 return
         if path.is_dir():
-            raise InputError(f"{path} is a folder. Save its rows as one file, and name that.")
+            raise InputError(
+                f"{path} is a folder. Save its rows as one file, and name that. For Parquet "
+                f"parts: `pandas.read_parquet({path.as_posix()!r}).to_parquet('whole.parquet')`."
+            )
         others = sorted(other.name for other in path.parent.glob("*") if other.is_file())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
