@@ -40,6 +40,11 @@ def test_a_recipe_in_two_encodings_is_refused_at_its_line():
         RecipeSource.read(Path("r.yaml"))
 
 
+def test_a_no_break_space_that_spoils_a_recipe_is_named():
+    with pytest.raises(InputError, match=r"not valid YAML.*no-break spaces"):
+        RecipeSource.parse("task:\u00a0regression\ntarget: y")
+
+
 def test_a_folder_of_parquet_parts_gets_the_line_that_joins_them():
     Path("train.csv").mkdir()
     answer = cli("check", save(Path(), values=recipe(submission=None)))

@@ -72,6 +72,8 @@ class RecipeSource:
             mark = error.problem_mark or error.context_mark
             problem = ", ".join(filter(None, [error.context, error.problem]))
             advice = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
+            if "\u00a0" in text:
+                advice += " It has no-break spaces, as copied text may: type plain ones instead."
             line = mark.line + 1 if mark else 1
             raise InputError(f"{name}:{line}: not valid YAML: {problem}.{advice}") from None
         except RecursionError:
