@@ -20,7 +20,7 @@ def blocks(page, *languages):
     return [text for language, text in found if language in languages]
 
 
-def test_the_tutorial_runs_from_top_to_bottom():
+def test_the_tutorial_runs_from_top_to_bottom(forked_workers):
     page, answers = ROOT / "docs/tutorial.md", {}
     for line in "".join(blocks(page, "sh")).splitlines():
         answers[line] = answer = cli(*shlex.split(line)[1:])

@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from pathlib import Path
 
 from support import ROOT
 
@@ -19,6 +20,7 @@ def test_noise_looks_like_signal_in_sample_only():
 
 def test_the_example_writes_its_plot(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", [EXAMPLE, "plot.html"])
-    runpy.run_path(EXAMPLE, run_name="__main__")
+    source = Path(EXAMPLE).read_text(encoding="utf-8")
+    exec(source.replace("SEEDS = 50", "SEEDS = 3"), {"__name__": "__main__"})
     assert "cross-fitted" in capsys.readouterr().out
     assert "in-sample, smoothing 100" in (tmp_path / "plot.html").read_text(encoding="utf-8")

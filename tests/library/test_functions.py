@@ -52,10 +52,13 @@ def test_a_class_defined_on_the_spot_runs_on_workers():
     assert "a_twice" in done.results["models"]["ridge"]["importance"]
 
 
-def test_check_raises_every_mistake():
-    with pytest.raises(foldstack.InputError, match=r'(?s)"lightgbm".*"city"|"city".*"lightgbm"'):
-        broken = recipe(models={"m": "lihgtgbm"}, features=[{"use": "ordinal", "columns": "cty"}])
+def test_check_raises_every_mistake(forked_workers):
+    broken = recipe(models={"m": "lihgtgbm"}, features=[{"use": "ordinal", "columns": "cty"}])
+    both = r'(?s)"lightgbm".*"city"|"city".*"lightgbm"'
+    with pytest.raises(foldstack.InputError, match=both):
         foldstack.check(broken, competition())
+    with pytest.raises(foldstack.InputError, match=both):
+        run(broken, competition(), jobs=2)
     assert foldstack.check(recipe("binary"), competition("binary")) == [
         'The positive class is "yes".'
     ]

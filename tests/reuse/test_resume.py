@@ -6,14 +6,14 @@ import random
 import shutil
 import signal
 import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
+import forking
 from reuse.projects import TARGET_MEAN, entries, go, predicted, results, searched, start, submission
-from support import cli, command, fresh_cli, heeding_ctrl_c
+from support import Answer, cli, command, fresh_cli, heeding_ctrl_c
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
@@ -44,16 +44,15 @@ print(seen)
 
 
 def doomed(fatal):
-    arguments = [sys.executable, "-c", DOOMED, str(fatal), *RUN, "1"]
-    return subprocess.run(arguments, capture_output=True, text=True, timeout=300)
+    return Answer(*forking.script(DOOMED, fatal, *RUN, 1))
 
 
 @pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
+def undisturbed(tmp_path_factory, forks):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("undisturbed"))
         start(**RECIPE)
-        operations = int(doomed(0).stdout.split()[-1])
+        operations = int(doomed(0).out.split()[-1])
         fits = results()["fits"]["computed"]
         return {"submission": submission(), "fits": fits, "operations": operations}
 
@@ -74,8 +73,8 @@ def test_a_kill_at_a_random_write(part, undisturbed, resume):
     """One in each eighth of the run: reading, features, the search, and the files at the end."""
     share = (part + random.Random(part).random()) / 8
     killed = doomed(1 + int(share * undisturbed["operations"]))
-    assert killed.returncode == -signal.SIGKILL
-    resume(killed.stderr)
+    assert killed.status == -signal.SIGKILL
+    resume(killed.err)
 
 
 @pytest.mark.parametrize(
@@ -173,7 +172,7 @@ def test_damage_to_any_one_entry_is_mended():
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_damage_to_half_of_the_store_is_mended(jobs, undisturbed, resume):
+def test_damage_to_half_of_the_store_is_mended(jobs, undisturbed, resume, forked_workers):
     go()
     files = [*entries(), *sorted(Path(".foldstack/files").iterdir())]
     for path in random.Random(jobs).sample(files, len(files) // 2):

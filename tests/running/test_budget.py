@@ -11,6 +11,8 @@ from foldstack.recipe.source import RecipeSource
 from foldstack.running.pacing import TimedPrediction
 from support import SMALL_BOOSTER, cli, competition, fresh_cli, recipe, run, save
 
+pytestmark = pytest.mark.usefixtures("forked_workers")
+
 ENDLESS = """
 import time
 from foldstack.api import Model, hookimpl
@@ -266,7 +268,7 @@ def test_the_search_of_the_meta_learner_sees_all_models_and_ends_with_the_budget
         return len(done.results["meta"]["trials"])
 
     assert trials(5, time=300) == 5
-    assert 0 < trials(10_000, time=10) < 10_000
+    assert 0 < trials(10_000, time=5) < 10_000
 
 
 def test_seeds_go_only_to_a_model_that_they_change():

@@ -7,12 +7,13 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, chdir, closing
 from pathlib import Path
 
 import pytest
 
 import foldstack_plugins
+import forking
 from foldstack.errors import PluginError, WorkerCrash
 from foldstack.store.entries import Store
 from foldstack.workers.cluster import ClusterWorkers
@@ -22,6 +23,7 @@ from support import SMALL_BOOSTER, cli, command, competition, fresh_cli, recipe,
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+DASK = "import runpy; runpy.run_module('dask', run_name='__main__')"
 RECIPE = recipe(
     plugins=["mine.py"],
     features=[{"use": "length", "columns": "city"}, {"use": "target_mean", "columns": "user"}],
@@ -35,34 +37,40 @@ RECIPE = recipe(
 
 
 class Cluster:
-    """Started as users start it. Each process has a folder of its own."""
+    """Started by the commands that users give. Each process has a folder of its own."""
 
-    def __init__(self, folder, stack):
+    def __init__(self, folder, stack, **env):
         self.folder, self.stack, self.workers = folder, stack, []
-        self._start("scheduler", "--port", "0", "--scheduler-file", folder / "scheduler.json")
+        options = ("--port", "0", "--scheduler-file", folder / "scheduler.json")
+        self._start("scheduler", *options, forked=not env, **env)
         self.client = stack.enter_context(
             distributed.Client(scheduler_file=folder / "scheduler.json", timeout=60)
         )
         self.address = self.client.scheduler.address
 
-    def add_workers(self, count, **env):
+    def add_workers(self, count, forked=False, **env):
         for _ in range(count):
             options = ("--nthreads", "1", "--no-nanny", "--local-directory", ".")
-            self.workers.append(self._start("worker", self.address, *options, **env))
+            self.workers.append(self._start("worker", self.address, *options, forked=forked, **env))
         self.client.wait_for_workers(len(self.workers), timeout=120)
 
-    def _start(self, *arguments, **env):
+    def _start(self, *arguments, forked, **env):
         own = self.folder / f"{arguments[0]}{len(self.workers)}"
         own.mkdir(parents=True)
-        line = [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK]
-        process = subprocess.Popen(line, cwd=own, env=os.environ | env, stderr=subprocess.DEVNULL)
-        self.stack.callback(process.wait)
+        if forked:
+            with chdir(own):
+                process = forking.start(DASK, *arguments, *LOOPBACK)
+        else:
+            line = [sys.executable, "-m", "dask", *map(str, arguments), *LOOPBACK]
+            env = os.environ | env
+            process = subprocess.Popen(line, cwd=own, env=env, stderr=subprocess.DEVNULL)
+        self.stack.callback(process.join if forked else process.wait)
         self.stack.callback(process.kill)
         return process
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(tmp_path, forks):
     with ExitStack() as stack:
         yield Cluster(tmp_path / "cluster", stack)
 
@@ -178,7 +186,7 @@ def test_a_plugins_error_that_does_not_pickle_is_still_reported(cluster, tmp_pat
         def run(self, store, threads):
             raise ValueError(threading.Lock())
 
-    cluster.add_workers(1)
+    cluster.add_workers(1, forked=True)
     workers = ClusterWorkers(Store(tmp_path / "store"), cluster.address)
     with closing(workers), pytest.raises(PluginError, match="a failing task: ValueError"):
         finish(workers.run(Failing()))
@@ -201,14 +209,14 @@ def test_workers_that_join_later_get_tasks_too(cluster, tmp_path):
             return os.getpid()
 
     Meeting.place.mkdir()
-    cluster.add_workers(1)
+    cluster.add_workers(1, forked=True)
     with closing(ClusterWorkers(Store(tmp_path / "store"), cluster.address)) as workers:
-        cluster.add_workers(2)
+        cluster.add_workers(2, forked=True)
         assert len(set(finish(all_of(workers.run(Meeting()) for _ in range(12))))) == 3
         assert workers.at_once == 3
 
 
-def test_a_task_that_kills_its_workers_is_named(tmp_path, monkeypatch):
+def test_a_task_that_kills_its_workers_is_named(tmp_path, forks):
     class Fatal(Task):
         label = "a fatal task"
 
@@ -219,10 +227,10 @@ def test_a_task_that_kills_its_workers_is_named(tmp_path, monkeypatch):
             os._exit(1)
 
     # Dask would first try three more workers.
-    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    env = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}
     with ExitStack() as stack:
-        cluster = Cluster(tmp_path / "cluster", stack)
-        cluster.add_workers(1)
+        cluster = Cluster(tmp_path / "cluster", stack, **env)
+        cluster.add_workers(1, forked=True)
         workers = ClusterWorkers(Store(tmp_path / "store"), cluster.address)
         with closing(workers), pytest.raises(WorkerCrash, match="while they run a fatal task"):
             finish(workers.run(Fatal()))
@@ -235,7 +243,8 @@ def test_a_cluster_without_a_worker_says_how_to_start_one(cluster, path, monkeyp
     assert f"dask worker {cluster.address}" in answer.err
 
 
-def test_an_unreachable_scheduler_is_named(path):
+def test_an_unreachable_scheduler_is_named(path, monkeypatch):
+    monkeypatch.setattr("foldstack.workers.cluster.CONNECT_SECONDS", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

@@ -42,7 +42,9 @@ def test_the_demo_replaces_no_file_of_the_user(tmp_path):
 
 
 @pytest.mark.parametrize("task", ["regression", "multiclass"])
-def test_any_number_of_jobs_gives_the_same_submission(task):
+def test_any_number_of_jobs_gives_the_same_submission(task, request):
+    if task == "multiclass":  # The other covers workers that load the libraries themselves.
+        request.getfixturevalue("forked_workers")
     models = {
         "lightgbm": {"use": "lightgbm", "search": {"trials": 10, "prune": True}},
         "xgboost": {"use": "xgboost"},

@@ -6,6 +6,8 @@ import pytest
 from foldstack.api import InputError
 from support import competition, recipe, run, save
 
+pytestmark = pytest.mark.usefixtures("forked_workers")
+
 SLOW = """
 import time
 from foldstack.api import Step, hookimpl
