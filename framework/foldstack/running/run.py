@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +61,8 @@ def check_recipe(source: RecipeSource, options: Options) -> Setup:
     async def work(setup: Setup, dispatcher: Dispatcher) -> Setup:
         return setup
 
-    return _with_setup(source, options, Store(options.cache), work)
+    # Workers would take longer to start than one fold's features take to build.
+    return _with_setup(source, replace(options, jobs=1), Store(options.cache), work)
 
 
 def rehearse_recipe(source: RecipeSource, options: Options) -> list[str]:
