@@ -42,6 +42,7 @@ FIELDS = {
     "group_stats": {**NUMBERS, "by": "shop", "aggregates": ["mean", "median"]},
     "outcome_stats": {"columns": "margin", "by": "shop"},
     "lag": {**NUMBERS, "time": "day", "by": "shop"},
+    "target_factors": {"by": ["shop", "rooms"]},
     "target_near": {"time": "day", "by": "shop"},
     "last_value": {"time": "day", "by": "rooms"},
     "rolling": {**NUMBERS, "time": "day", "by": "shop", "spans": 7},

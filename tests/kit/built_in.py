@@ -24,6 +24,7 @@ FIELDS = {
     "lag": {**NUMBERS, "time": "day", "by": "city"},
     "rolling": {**NUMBERS, "time": "day", "spans": 7},
     "last_value": {"by": "city", "time": "day"},
+    "target_factors": {"by": ["city", "rooms"]},
     "target_near": {"by": "city", "time": "day"},
     "select": {"method": "f_test"},
     "transformer": {**NUMBERS, "class": "sklearn.preprocessing.StandardScaler"},

@@ -6,6 +6,7 @@ from foldstack.api import ALL_TASKS, FitContext, Sample
 from foldstack_plugins.models import (
     CatBoost,
     Estimator,
+    GaussianProcess,
     LastValue,
     LightGBM,
     XGBoost,
@@ -13,7 +14,8 @@ from foldstack_plugins.models import (
 )
 
 BOOSTERS = [LightGBM, XGBoost, CatBoost]
-BUILT_IN = [model for model in foldstack_components() if model not in (Estimator, LastValue)]
+TESTED_APART = (Estimator, GaussianProcess, LastValue)
+BUILT_IN = [model for model in foldstack_components() if model not in TESTED_APART]
 MODELS_AND_TASKS = [(model, task) for model in BUILT_IN for task in model.tasks]
 BOOSTERS_AND_TASKS = [(model, task) for model in BOOSTERS for task in ALL_TASKS]
 LEVELS = 24

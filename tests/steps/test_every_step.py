@@ -22,6 +22,7 @@ FIELDS = {
     "formula": {"define": {"a": "x * n", "b": "part(t, ' ', 1)", "c": "d + n"}},
     "group_stats": {**NUMBERS, "by": ["t", "n"], "compare": "ratio", "aggregates": ["q10", "std"]},
     "outcome_stats": {"columns": "y", "by": "t"},
+    "target_factors": {"by": ["t", "n"]},
     "target_near": {"by": "t", "time": "d"},
     "lag": {**MIXED, "time": "d", "by": "n"},
     "rolling": {**NUMBERS, "time": "d", "spans": 2, "aggregates": ["min", "q10", "skew"]},

@@ -46,11 +46,15 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
             wide = {"strays": 0, "margin": TREND_MARGIN} if found.in_time else wide
             sets["straight"] = [*again, ("Without its skew, a line would bend.", bound | wide)]
     if panel := found.panel:
-        if task == "regression" and found.in_time:
+        if found.carries_forward(task):
             seasons = ("Seasons have no steady effect.", levels | {"columns": panel.seasons})
             sets["series"] = [seasons] * bool(panel.seasons)
         elif panel.by and found.rows <= MOST_NEAR_ROWS and is_narrow:
             sets["near"] = [*_neighbours(found, panel), ("", bound)]
+    if found.matrix and outputs == 1 and is_narrow:
+        why = "Each pair is a cell of a matrix: similar rows and columns say what it holds."
+        factors = {"use": "target_factors", "by": found.matrix}
+        sets["factored"] = [(why, factors), *again, ("", bound)]
     is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
     if is_narrow and is_small and (found.numbers or found.categories):
         why = "A second level: it corrects a forest's cross-fitted predictions."

@@ -29,7 +29,8 @@ from foldstack.starting.deciding import postprocessing
 from foldstack.starting.features import feature_sets
 from foldstack.starting.files import passed_over
 from foldstack.starting.folds import choose_folds, unseen_columns
-from foldstack.starting.panels import panel_in
+from foldstack.starting.matrices import matrix_in
+from foldstack.starting.panels import panel_in, recurring_in
 from foldstack.starting.portfolio import Portfolio, refitting
 from foldstack.starting.profile import Explained, Profile
 from foldstack.starting.sides import Sides, quoted
@@ -167,7 +168,9 @@ class _Draft:
         columns.skewed_target = is_raw and is_skewed(target)
         columns.can_log_target = is_raw and bool(target.values.min() > 0)
         if self.test is not None and "group" not in self.folds.cv:
+            columns.recurring = recurring_in(self.frame, self.test, columns)
             columns.panel = panel_in(self.frame, self.test, self.folds.time, columns)
+            columns.matrix = matrix_in(self.frame, columns.recurring)
         return columns
 
 

@@ -24,6 +24,17 @@ FILLED_EVER = 0.25
 REGULAR, FURTHER = 0.7, 1.5
 
 
+def recurring_in(train: pd.DataFrame, test: pd.DataFrame, found: Profile) -> dict[str, int]:
+    """The columns whose values mostly come back in the test rows, those with most values first."""
+    counts = found.categories | found.codes | found.quantities
+    return {
+        name: counts[name]
+        for name in sorted(counts, key=lambda name: -counts[name])
+        if name in train and name in test
+        if test[name].isin(train[name].unique()).mean() >= FILLED
+    }
+
+
 def panel_in(
     train: pd.DataFrame, test: pd.DataFrame, time: Time | None, found: Profile
 ) -> Panel | None:
@@ -49,14 +60,8 @@ def _along(time: Time, train: pd.DataFrame, test: pd.DataFrame, found: Profile) 
         return None
     times, _ = pd.factorize(time.train.dt.floor("D") if is_date else time.train, sort=True)
     is_late = times > max(-1, times.max() - LATEST_TIMES)
-    latest, counts = train[is_late], found.categories | found.codes | found.quantities
-    recurring = [
-        name
-        for name in sorted(counts, key=lambda name: -counts[name])
-        if name in train and name in test and name != time.train.name
-        if test[name].isin(train[name].unique()).mean() >= FILLED
-    ]
-    by = _key(latest[recurring], times[is_late] - times[is_late].min())
+    recurring = [name for name in found.recurring if name != time.train.name]
+    by = _key(train.loc[is_late, recurring], times[is_late] - times[is_late].min())
     if by:
         is_sound = _filled(train[by], times) >= FILLED_EVER
         is_sound = is_sound and (found.in_time or _lie_among(train[by], test[by], time))
@@ -68,7 +73,7 @@ def _along(time: Time, train: pd.DataFrame, test: pd.DataFrame, found: Profile) 
         name
         for name in recurring
         if name in found.quantities and name not in by
-        if is_named_time(name) and counts[name] <= MOST_SEASONS
+        if is_named_time(name) and found.quantities[name] <= MOST_SEASONS
     ]
     return Panel(by, feature, [*found.cycles, *seasons])
 

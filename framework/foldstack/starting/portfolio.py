@@ -61,29 +61,31 @@ class Portfolio:
         on_linear = lightgbm("encoded", 16, 0.9, **squared, **hasty) | {"boost_from": self._line}
         sloped = {"linear_tree": True, "linear_lambda": 10, "min_data": 20, **squared}
         svm = self._entry("svm", "smooth", gamma=round(0.25 / found.width, 5))
-        # A few columns, such as coordinates, may matter only together, and only nearby.
-        is_slim = found.width <= FEW_COLUMNS and not found.in_time
-        local = self._entry("svm", "straight", gamma=round(32 / found.width, 1), C=3, epsilon=0.02)
+        process, smooth_process = (
+            self._entry("gaussian_process", s) for s in ("straight", "smooth")
+        )
         shallow = self._entry("catboost", "forested", learning_rate=0.08, depth=4, border_count=64)
         forest = {"min_samples_leaf": max(1, found.rows // 4000), "max_features": 0.6}
         return {
             **self._on_series(),
+            **self._line_and_trees("factored"),
             "quick": quick if hasty and classes else None,
             **(self._on_crosses() if "crossed" in sets else {}),
-            "lightgbm": lightgbm("encoded", 16, 1 if is_slim else 0.5, bagging_fraction=0.8),
+            "lightgbm": lightgbm("encoded", 16, 1 if self._is_slim else 0.5, bagging_fraction=0.8),
             "linear": linear("smooth", 3) | unskewed,
             "straight": linear("straight", 1) if "straight" in sets else None,
             "other_penalty": other_penalty if self._is_small and classes else None,
             "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
             "on_log": on_log if found.skewed_target else None,
             "on_values": lightgbm("valued", 16, 0.5) if "valued" in sets else None,
+            "process": process if self._suits_a_process else None,
             "catboost": self._catboost(),
             "on_pairs": lightgbm("paired", 16, 0.2, max_bin=63) if "paired" in sets else None,
             "few_columns": lightgbm("", 16, 0.25, lambda_l2=3),
             "linear_leaves": lightgbm("smooth", 8, 0.7, **sloped),
             "on_linear": on_linear,
             "svm": svm | unskewed if self._is_small else None,
-            "local_svm": local if is_slim and self._is_small and not classes else None,
+            "smooth_process": smooth_process | unskewed if self._suits_a_process else None,
             "catboost_on_forest": shallow if "forested" in sets else None,
             "network": self._network() if found.rows <= LARGE_ROWS else None,
             "forest": self._entry("extra_trees", "ranked", **forest),
@@ -95,7 +97,9 @@ class Portfolio:
         if self.outputs >= MANY_CLASSES and self._is_small and few_each:
             # A booster grows a tree for each class, and these cost no more.
             return ["linear", "other_penalty", "svm", "network", "forest"]
-        first = [*self._on_series(), "local_svm"]
+        first = [*self._on_series(), *self._line_and_trees("factored")]
+        if self._is_slim or self.found.rows < TINY_ROWS:
+            first += ["process"]
         if self.task == "regression" and "crossed" not in self.sets:
             first += [self._line, "on_linear"]
         if self.metric.name in LOSSES:
@@ -120,6 +124,17 @@ class Portfolio:
     @property
     def _is_small(self) -> bool:
         return self.found.rows < SMALL_ROWS
+
+    @property
+    def _is_slim(self) -> bool:
+        """A few columns, such as coordinates, may matter only together, and only nearby."""
+        return self.found.width <= FEW_COLUMNS and not self.found.in_time
+
+    @property
+    def _suits_a_process(self) -> bool:
+        """On classes, or on more rows of many columns, it gains too little for its time."""
+        fits = self._is_small or (self._is_slim and self.found.rows <= MEDIUM_ROWS)
+        return fits and "straight" in self.sets and not self.found.in_time
 
     @property
     def _line(self) -> str:
@@ -174,14 +189,21 @@ class Portfolio:
         ridge = {"use": "estimator", "class": "sklearn.linear_model.RidgeCV"}
         return ridge | self._entry("estimator", features, alphas=PENALTIES)
 
+    def _line_and_trees(self, features: str) -> dict[str, Entry]:
+        """For a feature set whose main column is itself a prediction."""
+        if features not in self.sets:
+            return {}
+        line = f"{features}_line"
+        start = {"boost_from": line} if self.task == "regression" else {}
+        return {
+            line: self._linear(features, 3),
+            features: self._lightgbm(features, 16, 0.9) | start,
+        }
+
     def _on_series(self) -> dict[str, Entry]:
         found = self.found
-        if "near" in self.sets:
-            start = {"boost_from": "near_line"} if self.task == "regression" else {}
-            trees = self._lightgbm("near", 16, 0.9) | start
-            return {"near_line": self._linear("near", 3), "near": trees}
-        if not (found.panel and found.in_time and self.task == "regression"):
-            return {}
+        if not (found.panel and found.carries_forward(self.task)):
+            return self._line_and_trees("near")
         own = {"features": "series"} if "series" in self.sets else {}
         key = {"by": found.panel.by} if found.panel.by else {}
         last = {"use": "last_value", **own, **key, "time": found.panel.time}

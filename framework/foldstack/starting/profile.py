@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from foldstack.api.component import Task
+
 Explained = tuple[str, dict[str, Any]]
 """A part of a recipe, with the reason for it."""
 
@@ -12,6 +14,7 @@ WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 # What these steps add to the name of each column that they read.
 SUFFIXES = {
     "count": "count",
+    "target_factors": "factors",
     "target_mean": "target_mean",
     "target_near": "near",
     "text_prediction": "prediction",
@@ -48,7 +51,11 @@ class Profile:
     skewed_target: bool = False
     can_log_target: bool = False
     in_time: bool = False
+    recurring: dict[str, int] = field(default_factory=dict)
+    """Columns whose values come back in the test rows, each with its count of them."""
     panel: Panel | None = None
+    matrix: list[str] = field(default_factory=list)
+    """Two keys, such as person and film, each pair of which has about one row at most."""
 
     @property
     def width(self) -> int:
@@ -58,13 +65,18 @@ class Profile:
     def many_levelled(self) -> list[str]:
         return [name for name, levels in self.categories.items() if levels > MANY_LEVELS]
 
+    def carries_forward(self, task: Task) -> bool:
+        """Whether a panel calls for `last_value`, and not for `target_near`."""
+        return self.in_time and task == "regression"
+
     def named_apart(self, steps: list[Explained]) -> list[Explained]:
         """With a prefix for each step that would make a column that the table has."""
 
         def clashes(step: dict[str, Any]) -> bool:
             if not (suffix := SUFFIXES.get(step["use"])):
                 return False
-            made = tuple(f"{name}_{suffix}" for name in step.get("columns") or step["by"])
+            stems = step.get("columns") or ["__".join(step["by"])]
+            made = tuple(f"{stem}_{suffix}" for stem in stems)
             return any(name.startswith(made) for name in self.given)
 
         return [(why, step | {"prefix": "new_"} if clashes(step) else step) for why, step in steps]

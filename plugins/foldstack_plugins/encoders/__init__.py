@@ -4,6 +4,7 @@ from foldstack.api import Component, hookimpl
 from foldstack_plugins.encoders.categories import OneHot, Ordinal
 from foldstack_plugins.encoders.counts import Count, Frequency, RareLevels
 from foldstack_plugins.encoders.crosses import Cross
+from foldstack_plugins.encoders.target_factors import TargetFactors
 from foldstack_plugins.encoders.target_near import TargetNear
 from foldstack_plugins.encoders.target_quantile import TargetQuantile
 from foldstack_plugins.encoders.target_sums import TargetMean, TargetSpread, WeightOfEvidence
@@ -13,5 +14,5 @@ from foldstack_plugins.encoders.target_sums import TargetMean, TargetSpread, Wei
 def foldstack_components() -> list[type[Component]]:
     return [
         *(Ordinal, OneHot, Count, Frequency, RareLevels, Cross),
-        *(TargetMean, TargetSpread, TargetQuantile, WeightOfEvidence, TargetNear),
+        *(TargetMean, TargetSpread, TargetQuantile, WeightOfEvidence, TargetNear, TargetFactors),
     ]

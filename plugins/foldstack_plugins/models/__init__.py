@@ -5,6 +5,7 @@ from foldstack_plugins.models.adaboost import AdaBoost
 from foldstack_plugins.models.catboost import CatBoost
 from foldstack_plugins.models.estimator import Estimator
 from foldstack_plugins.models.forests import ExtraTrees, RandomForest
+from foldstack_plugins.models.gaussian_process import GaussianProcess
 from foldstack_plugins.models.last_value import LastValue
 from foldstack_plugins.models.lightgbm import LightGBM
 from foldstack_plugins.models.linear import Logistic, Ridge
@@ -29,6 +30,7 @@ def foldstack_components() -> list[type[Component]]:
         SVM,
         KNN,
         MLP,
+        GaussianProcess,
         LastValue,
         Estimator,
     ]
