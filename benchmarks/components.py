@@ -40,6 +40,7 @@ FIELDS = {
     "text_prediction": {"columns": "note"},
     "formula": {"define": {"a": "price / rooms", "b": "part(note, ' ', 1)"}},
     "group_stats": {**NUMBERS, "by": "shop", "aggregates": ["mean", "median"]},
+    "peer_stats": {**NUMBERS, "by": "shop"},
     "outcome_stats": {"columns": "margin", "by": "shop"},
     "lag": {**NUMBERS, "time": "day", "by": "shop"},
     "target_factors": {"by": ["shop", "rooms"]},

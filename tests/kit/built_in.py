@@ -20,6 +20,7 @@ FIELDS = {
     "forest_prediction": {"columns": ["city", "shop", "rooms"], "trees": 3},
     "formula": {"define": {"a": "price / rooms", "b": "part(note, ' ', 1)"}},
     "group_stats": {**NUMBERS, "by": "city", "compare": "ratio"},
+    "peer_stats": {**NUMBERS, "by": "city", "compare": "ratio"},
     "outcome_stats": {"columns": ["target", "margin"], "by": "city", "aggregates": ["mean", "max"]},
     "lag": {**NUMBERS, "time": "day", "by": "city"},
     "rolling": {**NUMBERS, "time": "day", "spans": 7},

@@ -26,6 +26,20 @@ def test_group_stats_agree_with_pandas():
     np.testing.assert_allclose(made.x_q25_by_season__first, groups.transform("quantile", 0.25))
 
 
+def test_peer_stats_count_each_training_row_and_each_given_row_once():
+    rows = ROWS.assign(number=range(60))
+    made = run(
+        "peer_stats",
+        rows[:40],
+        rows[30:].reset_index(drop=True),
+        columns="x",
+        by="first",
+        aggregates="sum",
+    )
+    expected = ROWS.groupby("first", observed=True).x.transform("sum")[30:]
+    np.testing.assert_allclose(made.x_sum_by_first, expected)
+
+
 def test_group_stats_compare_and_meet_unseen_groups():
     train, test = (
         table(k=["a", "a", None], x=np.int8([100, 120, 5])),

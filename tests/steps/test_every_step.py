@@ -21,6 +21,7 @@ FIELDS = {
     "text_prediction": {"columns": "t"},
     "formula": {"define": {"a": "x * n", "b": "part(t, ' ', 1)", "c": "d + n"}},
     "group_stats": {**NUMBERS, "by": ["t", "n"], "compare": "ratio", "aggregates": ["q10", "std"]},
+    "peer_stats": {**NUMBERS, "by": ["t", "n"], "compare": "ratio", "aggregates": ["q10", "std"]},
     "outcome_stats": {"columns": "y", "by": "t"},
     "target_factors": {"by": ["t", "n"]},
     "target_near": {"by": "t", "time": "d"},
@@ -59,7 +60,8 @@ def test_a_pickled_state_gives_each_chunk_the_same_columns(use):
     step, state = fitted(use, train)
     whole = plain(step.transform(state, test))
     step, state = pickle.loads(pickle.dumps((step, state)))
-    for chunk in [slice(None)] if use in ("lag", "rolling") else [slice(1), slice(5, None)]:
+    needs_all = getattr(step, "looks_back", False)
+    for chunk in [slice(None)] if needs_all else [slice(1), slice(5, None)]:
         rows = test[chunk].reset_index(drop=True).astype({"n": float, "x": float})
         rows["t"] = rows.t.cat.set_categories(["unused", *rows.t.dropna().unique()])
         expected = whole[chunk] if len(whole.columns) else whole

@@ -43,7 +43,7 @@ class Step(AnyStep):
     """A step that is never handed the target. Each row's output depends on that row alone."""
 
     looks_back: ClassVar[bool] = False
-    """Set when `transform` reads earlier rows of those given. They then come all at once."""
+    """Set when `transform` reads other rows of those given. They then come all at once."""
     shares_values: ClassVar[bool] = False
     """Set when a row gets the values of a few others. Target statistics are then withheld."""
     learns: ClassVar[Literal["nothing", "overall", "by_level"]] = "overall"

@@ -55,6 +55,10 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
         why = "Each pair is a cell of a matrix: similar rows and columns say what it holds."
         factors = {"use": "target_factors", "by": found.matrix}
         sets["factored"] = [(why, factors), *again, ("", bound)]
+    if found.among_peers:
+        why = "A group's figures can also mislead a model, by telling the groups apart."
+        without = {"use": "drop", "columns": found.among_peers}
+        sets["alone"] = [(why, without), *(("", step) for _, step in sets["smooth"])]
     is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
     if is_narrow and is_small and (found.numbers or found.categories):
         why = "A second level: it corrects a forest's cross-fitted predictions."

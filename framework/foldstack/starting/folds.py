@@ -31,6 +31,7 @@ class FoldChoice:
     only_for_folds: list[str] = field(default_factory=list)
     """Derived columns that would mislead a model."""
     time: Time | None = None
+    group: Sides | None = None
 
     @property
     def in_time(self) -> bool:
@@ -101,7 +102,8 @@ def _by_group(group: Sides, task: Task) -> FoldChoice:
     cv = {"use": use, "group": group.train.name, "folds": min(FOLDS, group.train.nunique())}
     reason = "The test rows belong to other groups, so each fold's do too."
     is_name = group.formula and kind_of(group.train) == "text"
-    return FoldChoice(reason, cv, group.data_keys(), [str(group.train.name)] if is_name else [])
+    spent = [str(group.train.name)] if is_name else []
+    return FoldChoice(reason, cv, group.data_keys(), spent, group=group)
 
 
 def _days(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[Sides]:

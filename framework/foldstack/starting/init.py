@@ -31,6 +31,7 @@ from foldstack.starting.files import passed_over
 from foldstack.starting.folds import choose_folds, unseen_columns
 from foldstack.starting.matrices import matrix_in
 from foldstack.starting.panels import panel_in, recurring_in
+from foldstack.starting.peers import add_peer_stats
 from foldstack.starting.portfolio import Portfolio, refitting
 from foldstack.starting.profile import Explained, Profile
 from foldstack.starting.sides import Sides, quoted
@@ -162,12 +163,14 @@ class _Draft:
         add_totals(some, columns)
         if (time := self.folds.time) and (time.formula or time.train.name in columns.numbers):
             add_even_steps(time.train, columns)
+        if group := self.folds.group:
+            add_peer_stats(self.frame, group, columns)
         if spent := self.folds.only_for_folds:
             columns.steps.append(("It only defines the folds.", {"use": "drop", "columns": spent}))
         is_raw = target.task == "regression" and self.recipe.metric.scale() is None
         columns.skewed_target = is_raw and is_skewed(target)
         columns.can_log_target = is_raw and bool(target.values.min() > 0)
-        if self.test is not None and "group" not in self.folds.cv:
+        if self.test is not None and not self.folds.group:
             columns.recurring = recurring_in(self.frame, self.test, columns)
             columns.panel = panel_in(self.frame, self.test, self.folds.time, columns)
             columns.matrix = matrix_in(self.frame, columns.recurring)

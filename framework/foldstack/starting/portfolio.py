@@ -73,6 +73,8 @@ class Portfolio:
             **(self._on_crosses() if "crossed" in sets else {}),
             "lightgbm": lightgbm("encoded", 16, 1 if self._is_slim else 0.5, bagging_fraction=0.8),
             "linear": linear("smooth", 3) | unskewed,
+            "alone_line": linear("alone", 3) | unskewed if "alone" in sets else None,
+            "alone": lightgbm("alone", 16, 0.5) if "alone" in sets else None,
             "straight": linear("straight", 1) if "straight" in sets else None,
             "other_penalty": other_penalty if self._is_small and classes else None,
             "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,

@@ -48,6 +48,8 @@ class Profile:
     """The table's own numeric columns that are no codes, each with its count of values."""
     prose: list[str] = field(default_factory=list)
     """Text of several words. Where it repeats, it is among the categories too."""
+    among_peers: list[str] = field(default_factory=list)
+    """Numbers that compare a row with its group."""
     skewed_target: bool = False
     can_log_target: bool = False
     in_time: bool = False

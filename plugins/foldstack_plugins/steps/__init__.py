@@ -7,7 +7,7 @@ from foldstack_plugins.steps.dates import DateParts
 from foldstack_plugins.steps.dropping import Drop, DropRedundant
 from foldstack_plugins.steps.formulas import Formulas
 from foldstack_plugins.steps.geometry import Clusters, Pca
-from foldstack_plugins.steps.groups import GroupStats, OutcomeStats
+from foldstack_plugins.steps.groups import GroupStats, OutcomeStats, PeerStats
 from foldstack_plugins.steps.lags import Lag, Rolling
 from foldstack_plugins.steps.missing import FillMissing
 from foldstack_plugins.steps.numbers import Bins, Bound, Digits, Scale
@@ -24,6 +24,6 @@ def foldstack_components() -> list[type[Component]]:
         *(Drop, DropRedundant, Select),
         *(FillMissing, ToNumber, ToText, DateParts, SplitText, Tfidf),
         *(Formulas, Pairwise, RowStats, Bins, Bound, Digits, Scale),
-        *(GroupStats, OutcomeStats, Lag, Rolling, ForestPrediction, TextPrediction),
+        *(GroupStats, PeerStats, OutcomeStats, Lag, Rolling, ForestPrediction, TextPrediction),
         *(Pca, Clusters, Transformer),
     ]

@@ -15,6 +15,7 @@ from foldstack.api import (
     NewColumns,
     Outcomes,
     Picks,
+    Step,
     SupervisedStep,
     Target,
     as_list,
@@ -22,20 +23,14 @@ from foldstack.api import (
     kind_of,
 )
 from foldstack_plugins.steps.aggregates import DESCRIPTION, Aggregates, GroupTable
+from foldstack_plugins.steps.history import Remembered
 from foldstack_plugins.steps.making import MaySeeTest, gather, key_name, limit_columns
 
 BY = "The columns that together make the key of a group."
 COMPARISONS = {"difference": np.subtract, "ratio": np.divide}
 
 
-class GroupStats(MaySeeTest):
-    """Add aggregates of columns over each row's group, named `COLUMN_AGGREGATE_by_KEY`.
-
-    A group that was not in the training rows has a count of 0, and is otherwise missing.
-    """
-
-    name = "group_stats"
-    learns = "by_level"
+class OverGroups(Step):
     shares_values = True
 
     columns: Columns = Field(description="The columns to aggregate. Text can only be counted.")
@@ -45,7 +40,7 @@ class GroupStats(MaySeeTest):
         [], description="Also add the row's own value less, or over, each aggregate."
     )
 
-    def fit(self, rows: pd.DataFrame, seed: int) -> GroupTable | None:
+    def table(self, rows: pd.DataFrame) -> GroupTable | None:
         limit_columns(len(self.columns) * len(self.aggregates) * (1 + len(self.compare)))
         for name in self.columns if self.compare else ():
             if kind_of(rows[name]) == "text":
@@ -54,9 +49,9 @@ class GroupStats(MaySeeTest):
             return None
         return GroupTable.learn(rows[self.by], rows[self.columns], self.aggregates)
 
-    def transform(self, state: GroupTable | None, rows: pd.DataFrame) -> NewColumns:
+    def looked_up(self, table: GroupTable | None, rows: pd.DataFrame) -> NewColumns:
         with np.errstate(all="ignore"):
-            return {} if state is None else gather(self._columns(state, rows))
+            return {} if table is None else gather(self._columns(table, rows))
 
     def _columns(self, table: GroupTable, rows: pd.DataFrame) -> Iterator[tuple[str, Array]]:
         for column, aggregate, figure in table.look_up(rows[self.by]):
@@ -64,6 +59,38 @@ class GroupStats(MaySeeTest):
             yield name, figure
             for way in self.compare:
                 yield f"{name}_{way}", COMPARISONS[way](as_number(rows[column]), figure)
+
+
+class GroupStats(OverGroups, MaySeeTest):
+    """Add aggregates of columns over each row's group, named `COLUMN_AGGREGATE_by_KEY`.
+
+    A group that was not in the training rows has a count of 0, and is otherwise missing.
+    """
+
+    name = "group_stats"
+    learns = "by_level"
+
+    def fit(self, rows: pd.DataFrame, seed: int) -> GroupTable | None:
+        return self.table(rows)
+
+    def transform(self, state: GroupTable | None, rows: pd.DataFrame) -> NewColumns:
+        return self.looked_up(state, rows)
+
+
+class PeerStats(OverGroups):
+    """As `group_stats`, but over the training rows together with the rows being predicted.
+
+    So it also serves groups that are new, such as a race's runners. Predict each group whole.
+    """
+
+    name = "peer_stats"
+    looks_back = True
+
+    def fit(self, rows: pd.DataFrame, seed: int) -> Remembered:
+        return Remembered.of(rows, [*self.by, *self.columns], list(rows.columns))
+
+    def transform(self, state: Remembered, rows: pd.DataFrame) -> NewColumns:
+        return self.looked_up(self.table(state.joined_by(rows)[0]), rows)
 
 
 class OutcomeStats(SupervisedStep):
