@@ -41,6 +41,18 @@ def test_it_comes_near_the_noise_whether_or_not_it_splits_the_rows(rows):
     assert np.std(predicted(*hills(rows), new) - truth) < 0.06
 
 
+def test_rare_levels_are_kept_when_the_rows_are_split():
+    random = np.random.default_rng(0)
+    levels, effects = random.zipf(1.5, 3100) % 30, random.normal(size=30)
+    y = effects[levels] + random.normal(0, 0.01, 3100)
+    assert predicted(np.eye(30)[levels], y, np.eye(30)) == pytest.approx(effects, abs=0.05)
+
+
+def test_its_default_space_is_valid():
+    for name, choices in GaussianProcess.space.items():
+        assert not [e for c in choices for e in GaussianProcess(params={name: c}).check(CONTEXT)]
+
+
 def test_rows_count_by_their_weight_on_any_scale():
     (X, y), (new, truth) = hills(300), hills(100, 1)
     y[:100] += 3

@@ -11,6 +11,7 @@ from foldstack.errors import InputError
 from foldstack.reading import Source, read_tables
 from foldstack.reading.typed import frequency
 from reading.cells import values
+from support import run
 
 
 def saved(column):
@@ -26,8 +27,6 @@ def test_a_period_is_a_count_and_as_an_id_its_text():
     assert values(table.spelled["when"]) == ["2021-03", None]
     assert values(table.frame["when"]) == [614, None]
     assert not table.stands_alone
-    [table] = read_tables([parquet], like={"when": "text"})
-    assert values(table.frame["when"]) == ["2021-03", None]
 
 
 def test_a_period_is_known_where_pandas_has_not_registered_its_type():
@@ -35,10 +34,23 @@ def test_a_period_is_known_where_pandas_has_not_registered_its_type():
     assert frequency(pa.field("when", pa.int64(), metadata=marks)) == "M"
 
 
-@pytest.mark.parametrize("freq", ["Y", "Q", "M", "W", "D", "h"])
-def test_periods_beside_a_csv_file_read_alike(freq):
-    stored, written = read_tables(saved(pd.period_range("2021-03", periods=2, freq=freq)))
-    assert values(stored.frame["when"]) == values(written.frame["when"])
+@pytest.mark.parametrize("freq", ["Y", "M"])
+def test_periods_beside_a_csv_file_are_refused(freq):
+    with pytest.raises(InputError, match=r't.parquet: column "when" stores pandas periods.*t.csv'):
+        read_tables(saved(pd.period_range("2021-03", periods=2, freq=freq)))
+
+
+@pytest.mark.parametrize("when", [pd.period_range("2020", "2021", freq="Y"), [time(9), time(10)]])
+def test_predict_refuses_another_form_than_the_training_files(when):
+    table = pd.DataFrame({"when": list(when) * 10, "y": [0.0, 10] * 10})
+    table.to_parquet("train.parquet")
+    table.to_csv("new.csv", index=False)
+    values = {"task": "regression", "target": "y", "metric": "rmse"}
+    values |= {"data": {"train": "train.parquet"}, "models": {"tree": "decision_tree"}}
+    done = run(values, ".")
+    assert done.predict("train.parquet")["y"].tolist() == table["y"].tolist()
+    with pytest.raises(InputError, match=r'train.parquet: column "when" stores.*new.csv'):
+        done.predict("new.csv")
 
 
 @pytest.mark.parametrize(

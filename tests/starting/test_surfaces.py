@@ -8,12 +8,13 @@ from support import run
 
 
 def answers():
-    """`age` is the person's, and `visits` is unrelated to either key."""
+    """The traits are the person's, and `visits` is unrelated to either key."""
     random = np.random.default_rng(0)
     table = pd.MultiIndex.from_product([range(50), range(20)], names=["person", "question"])
     table = table.to_frame(index=False).assign(visits=random.integers(30, size=1000))
     y = (random.normal(size=(50, 1)) * random.normal(size=20)).ravel()
-    return table.assign(age=table["person"] % 23, y=y), random.random(1000) < 0.25
+    traits = {f"trait{n}": table["person"] % n for n in range(23, 31)}
+    return table.assign(**traits, y=y), random.random(1000) < 0.25
 
 
 def error_of(models, values, truth):

@@ -45,3 +45,9 @@ def test_each_class_gets_a_column_and_unseen_levels_its_share():
     found = made(rows, Target(1.0 * classes, "multiclass", ("a", "b", "c")), asked)
     assert list(found) == [f"person__film_factors_{label}" for label in "abc"]
     assert found.to_numpy() == pytest.approx(np.tile(np.bincount(classes) / len(y), (2, 1)))
+
+
+@pytest.mark.parametrize("by", ["person", ["film", "Film"], [*BY, "day"]])
+def test_it_needs_two_keys(by):
+    with pytest.raises(ValueError, match="two different columns"):
+        TargetFactors(by=by)

@@ -5,5 +5,6 @@ A source is opened as `Cells`, scanned into compact columns, and settled with th
 
 from foldstack.reading.source import ReadOptions, Source, StrayNote, Table
 from foldstack.reading.tables import read_tables
+from foldstack.reading.typed import stores_times
 
-__all__ = ["ReadOptions", "Source", "StrayNote", "Table", "read_tables"]
+__all__ = ["ReadOptions", "Source", "StrayNote", "Table", "read_tables", "stores_times"]

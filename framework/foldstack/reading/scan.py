@@ -192,5 +192,5 @@ def scan_words(cells: Cells, wanted: Collection[int]) -> dict[int, Words]:
     columns = {at: Spellings() for at in wanted}
     for batch in cells.batches(()) if wanted else ():
         for at, column in columns.items():
-            column.add(spell_periods(batch[at], cells.periods.get(at)))
+            column.add(batch[at])
     return {at: columns.pop(at).words() for at in wanted}

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import pandas as pd
 
@@ -35,10 +36,6 @@ class Draft:
     def by_name(self, marks: Mapping[int, str]) -> dict[str, str | None]:
         return {column.name: marks.get(at) for at, column in self.columns.items()}
 
-    def spell(self, positions: Collection[int]) -> None:
-        for at, words in scan_words(self.cells, positions).items():
-            self.columns[at].cells = words
-
 
 def read_tables(
     sources: Sequence[Source],
@@ -58,7 +55,7 @@ def read_tables(
             cells = open_cells(replace(source, expected=expected), stack)
             drafts.append(drafted(source, cells, known, spell))
             known |= dict.fromkeys(column.name for column in drafts[-1].columns.values())
-        spell_unshared_periods(drafts)
+        refuse_unshared_periods(drafts)
         columns = [column for draft in drafts for column in draft.columns.values()]
         stated = stated_kinds(sources, known, strict=like is None)
         settlement = Settlement(columns, {**stated, **(like or {})})
@@ -93,12 +90,17 @@ def drafted(
     return Draft(source, cells, columns, spelled)
 
 
-def spell_unshared_periods(drafts: Sequence[Draft]) -> None:
-    """A count of periods is kept only if every source has that count: the year 2021 is 51."""
-    every = [draft.by_name(draft.cells.periods) for draft in drafts]
-    for draft, own in zip(drafts, every, strict=True):
-        unshared = {n for n in own if own[n] and any(o.get(n, own[n]) != own[n] for o in every)}
-        draft.spell([at for at, column in draft.columns.items() if column.name in unshared])
+def refuse_unshared_periods(drafts: Sequence[Draft]) -> None:
+    """A stored period reads as a count, so the year 2021 is 51. Ids match by their spelling."""
+    for draft, other in permutations(drafts, 2):
+        theirs = other.by_name(other.cells.periods)
+        for name, own in draft.by_name(draft.cells.periods).items():
+            if own and theirs.get(name, own) != own and name not in draft.spelled:
+                raise InputError(
+                    f'{draft.source.name}: column "{name}" stores pandas periods, which read as '
+                    f"counts from 1970, but {other.source.name} holds it in another form. Give "
+                    "both tables in one format, or that column as text in both."
+                )
 
 
 def stated_kinds(
@@ -119,7 +121,8 @@ def stated_kinds(
 
 def finished(draft: Draft, settlement: Settlement) -> Table:
     again = [at for at, column in draft.columns.items() if settlement.needs_spellings(column)]
-    draft.spell(again)
+    for at, words in scan_words(draft.cells, again).items():
+        draft.columns[at].cells = words
     columns = draft.columns.values()
     frame = pd.DataFrame({column.name: settlement.values(column) for column in columns}, copy=False)
     refuse_totals(draft.source, frame)

@@ -38,7 +38,8 @@ def decoded(name: str, data: bytes, encoding: str | None = None, advice: str = "
     with suppress(UnicodeError):
         return data.decode(encoding or "utf-8-sig")
     if not encoding:
-        refuse_mixed(name, data)
+        if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            refuse_mixed(name, data)
         # The high threshold keeps codes and symbols from being rejected as noise.
         if match := from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best():
             with suppress(UnicodeError):  # Of a large file, it has tried only the start.

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -115,6 +116,16 @@ def arrow_cells(
         periods={at: freq for at, field in fields.items() if (freq := frequency(field))},
         clocks={at: CLOCKS[f.type.id] for at, f in fields.items() if f.type.id in CLOCKS},
     )
+
+
+def stores_times(path: Path) -> bool:
+    """Whether it is Parquet or Feather with periods, durations or times of day. Reads no rows."""
+    from pyarrow.parquet import read_schema
+
+    for schema_of in (read_schema, lambda path: pa.ipc.open_file(path).schema):
+        with suppress(pa.ArrowException, OSError):
+            return any(frequency(field) or field.type.id in CLOCKS for field in schema_of(path))
+    return False
 
 
 def frequency(field: pa.Field) -> str | None:

@@ -72,9 +72,9 @@ class RecipeSource:
             mark = error.problem_mark or error.context_mark
             problem = ", ".join(filter(None, [error.context, error.problem]))
             advice = " Indent with spaces, not tabs." if "'\\t'" in problem else ""
-            if "\u00a0" in text:
-                advice += " It has no-break spaces, as copied text may: type plain ones instead."
             line = mark.line + 1 if mark else 1
+            if "\u00a0" in "".join(text.split("\n")[:line][-2:]):
+                advice += " It has no-break spaces, as copied text may: type plain ones instead."
             raise InputError(f"{name}:{line}: not valid YAML: {problem}.{advice}") from None
         except RecursionError:
             raise InputError(f"{name}: nested more than {MAX_DEPTH} deep.") from None

@@ -13,7 +13,7 @@ from foldstack.api.component import Array
 from foldstack.errors import DISK_FULL, InputError, RunError
 from foldstack.fitting.dispatch import Dispatcher, Tally
 from foldstack.outputs.submission import submission_table
-from foldstack.reading import ReadOptions, Table
+from foldstack.reading import ReadOptions, Table, stores_times
 from foldstack.running.keeping import KeptModels, Predictor, table_key
 from foldstack.running.options import Options
 from foldstack.stacking.stack import Stacked
@@ -104,7 +104,10 @@ def _read(
     ids = [*filter(None, [id_name, form.layout.id_column])]
     spell = [*ids, *form.layout.further_keys]
     training = [file for file in data.train if (sources.folder / file).is_file()]
-    table = sources.read_beside(name, training, spell, kinds)
+    if any(stores_times(sources.folder / file) for file in training):
+        table = sources.read([*training, name], spell, kinds)[-1]  # Refuses them in other forms.
+    else:
+        table = sources.read_beside(name, training, spell, kinds)
     found = next(filter(None, (find_column(each, table.spelled) for each in ids)), None)
     frame = (
         table.frame.rename(columns={found: id_name})

@@ -33,7 +33,7 @@ from foldstack.starting.matrices import matrix_in
 from foldstack.starting.panels import panel_in, recurring_in
 from foldstack.starting.peers import add_peer_stats
 from foldstack.starting.portfolio import Portfolio, refitting
-from foldstack.starting.profile import Explained, Profile
+from foldstack.starting.profile import PROFILED_ROWS, Explained, Profile
 from foldstack.starting.sides import Sides, quoted
 from foldstack.starting.survey import Hints, Survey, survey
 from foldstack.starting.times import is_named_time
@@ -42,8 +42,6 @@ from foldstack.store.entries import Store
 from foldstack.tables.dataset import Dataset, load_dataset
 from foldstack.tables.frames import stacked, take
 from foldstack.tables.layout import lay_out
-
-PROFILED_ROWS = 100_000
 
 
 def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str]:
@@ -57,7 +55,7 @@ def write_recipe(folder: Path, hints: Hints, out: Path, force: bool) -> list[str
             text = "\n".join(draft.lines(seen_from(out.parent, folder))) + "\n"
         _write(text.encode(), out, force)
         try:
-            check_recipe(RecipeSource.read(out), Options(cache=Path(scratch), jobs=1))
+            check_recipe(RecipeSource.read(out), Options(cache=Path(scratch)))
         except InputError as error:
             raise InputError(f"Wrote {out}, but it cannot run as it is:\n{error}") from None
     guesses = [f"{key}: {_flow(found.values[key])}. {why}" for key, why in found.guesses.items()]
@@ -173,7 +171,8 @@ class _Draft:
         if self.test is not None and not self.folds.group:
             columns.recurring = recurring_in(self.frame, self.test, columns)
             columns.panel = panel_in(self.frame, self.test, self.folds.time, columns)
-            columns.matrix = matrix_in(self.frame, columns.recurring)
+            if not (columns.panel and self.folds.in_time):
+                columns.matrix = matrix_in(self.frame, columns.recurring)
         return columns
 
 

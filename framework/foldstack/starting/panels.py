@@ -9,7 +9,7 @@ import pandas as pd
 from foldstack.api.columns import as_number, kind_of
 from foldstack.api.component import Array
 from foldstack.api.levels import Levels
-from foldstack.starting.profile import Panel, Profile
+from foldstack.starting.profile import PROFILED_ROWS, Panel, Profile
 from foldstack.starting.times import Time, is_named_time
 
 MOST_KEY_COLUMNS, MOST_CANDIDATES, MOST_SEASONS = 3, 12, 31
@@ -31,6 +31,7 @@ def recurring_in(train: pd.DataFrame, test: pd.DataFrame, found: Profile) -> dic
         name: counts[name]
         for name in sorted(counts, key=lambda name: -counts[name])
         if name in train and name in test
+        if counts[name] < APART * min(len(train), PROFILED_ROWS)
         if test[name].isin(train[name].unique()).mean() >= FILLED
     }
 

@@ -71,7 +71,7 @@ def evenly(numbers: pd.Series) -> str | None:
     if known.between(1900_01_01, 2099_12_31).all() and (known // 100 % 100).between(1, 12).all():
         return f"365 * floor({name} / 10000) + 30.4 * (floor({name} / 100) % 100) + {name} % 100"
     if known.between(1900_00, 2099_53).all() and (last := (known % 100).max()) <= WEEKS:
-        seasons = 4 if last == 4 else 12 if last <= 12 else WEEKS
+        seasons = int(last) if last in (2, 4) else 12 if last <= 12 else WEEKS
         return f"{seasons} * floor({name} / 100) + {name} % 100"
     return None
 

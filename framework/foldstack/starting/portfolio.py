@@ -135,8 +135,10 @@ class Portfolio:
     @property
     def _suits_a_process(self) -> bool:
         """On classes, or on more rows of many columns, it gains too little for its time."""
-        fits = self._is_small or (self._is_slim and self.found.rows <= MEDIUM_ROWS)
-        return fits and "straight" in self.sets and not self.found.in_time
+        found = self.found
+        is_map = self._is_slim and not (found.categories or found.codes)
+        fits = self._is_small or (is_map and found.rows <= MEDIUM_ROWS)
+        return fits and "straight" in self.sets and not found.in_time
 
     @property
     def _line(self) -> str:

@@ -9,7 +9,7 @@ from foldstack.api.component import Task
 Explained = tuple[str, dict[str, Any]]
 """A part of a recipe, with the reason for it."""
 
-MANY_LEVELS = 50
+MANY_LEVELS, PROFILED_ROWS = 50, 100_000
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 # What these steps add to the name of each column that they read.
 SUFFIXES = {

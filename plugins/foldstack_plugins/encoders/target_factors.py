@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from foldstack.api import Array, Levels, Names, NewColumns, Picks, SupervisedStep, Target
 from foldstack_plugins.steps.making import by_output, key_name, output_names
@@ -38,12 +38,19 @@ class TargetFactors(SupervisedStep):
     name = "target_factors"
 
     by: Annotated[Names, Picks(patterns=False)] = Field(
-        min_length=2, max_length=2, description="Two columns, such as the user and the item."
+        description="Two columns, such as the user and the item."
     )
     rank: int = Field(6, ge=1, le=32, description="How many factors each level gets.")
     penalty: float = Field(
         0.45, ge=0.01, le=100, description="At 1, what pure noise would give is shrunk to nothing."
     )
+
+    @field_validator("by")
+    @classmethod
+    def _two(cls, by: list[str]) -> list[str]:
+        if len(by) != 2 or by[0].casefold() == by[1].casefold():
+            raise ValueError("Name two different columns, such as [user, item].")
+        return by
 
     def fit(self, rows: pd.DataFrame, target: Target, seed: int) -> Factored:
         keys, codes = zip(*(Levels.learn(rows[[name]]) for name in self.by), strict=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from foldstack.api import Array, FitContext, InputError, Model, Sample, did_you_mean
 from foldstack_plugins.models.matern import POLYNOMIALS, Matern, Rows
@@ -80,14 +81,20 @@ class GaussianProcess(Model):
         return fitted.mean + fitted.spread * predicted
 
 
-def _neighbourhoods(places: Array, seed: int) -> tuple[Array, Array]:
-    """Their centres, and the rows nearest to each."""
+def _neighbourhoods(places: Array, seed: int) -> tuple[Array, list[Array]]:
+    """Their centres, and for each its own rows, however far out, and then the nearest others."""
     from sklearn.cluster import MiniBatchKMeans
+    from sklearn.metrics import pairwise_distances_argmin
     from sklearn.neighbors import NearestNeighbors
 
     if len(places) <= MOST_ROWS_AT_ONCE:
-        return places[:1], np.arange(len(places))[None]
+        return places[:1], [np.arange(len(places))]
     clusters = MiniBatchKMeans(len(places) // ROWS_PER_CENTRE, random_state=seed)
     centres = np.unique(clusters.fit(places).cluster_centers_, axis=0)
     search = NearestNeighbors(n_neighbors=NEIGHBOURHOOD, algorithm="brute").fit(places)
-    return centres, search.kneighbors(centres, return_distance=False)
+    homes, random = pairwise_distances_argmin(places, centres), np.random.default_rng(seed)
+    members = []
+    for centre, near in enumerate(search.kneighbors(centres, return_distance=False)):
+        own = random.permutation(np.flatnonzero(homes == centre))[:MOST_ROWS_AT_ONCE]
+        members.append(pd.unique(np.r_[own, near])[: max(NEIGHBOURHOOD, len(own))])
+    return centres, members
