@@ -53,17 +53,26 @@ LEFT_OUT = {
 
 
 def write(
-    folder: Path, table: pd.DataFrame, target: str, task: str, metric: str, time: str = ""
+    folder: Path,
+    table: pd.DataFrame,
+    target: str,
+    task: str,
+    metric: str,
+    time: str = "",
+    group: str = "",
 ) -> None:
-    """With a `time`, the last fifth of its values are the test rows."""
+    """The test rows are those of the last fifth of a `time`, or of a third of the groups."""
     table = table.drop(columns="rownames").dropna(subset=target).sample(frac=1, random_state=0)
-    table = table.rename(columns={"id": "unit"})
+    table = table.rename(columns={"id": "unit"} | ({group: "group_id"} if group else {}))
     table.insert(0, "id", range(len(table)))
     train, test = train_test_split(table, test_size=1 / 3, random_state=0)
     if time:
         times = sorted(table[time].unique())
         is_late = table[time] >= times[-round(len(times) / 5)]
         train, test = table[~is_late], table[is_late]
+    if group:
+        is_held = table["group_id"].isin(table["group_id"].unique()[::3])
+        train, test = table[~is_held], table[is_held]
     labels = sorted(table[target].unique())
     outputs = labels if task == "multiclass" else [target]
     folder.mkdir(parents=True, exist_ok=True)

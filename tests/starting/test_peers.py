@@ -21,10 +21,10 @@ def test_rows_are_compared_within_their_group_also_when_predicted_later():
     table, is_test = races()
     values = init(split(table, is_test))
     assert [step["columns"] for step in steps(values, "peer_stats")] == [["speed"]] * 2
-    models = {name: values["models"][name] for name in ("linear", "alone")}
+    models = {name: values["models"][name] for name in ("peers_line", "lightgbm")}
     done = run(values | {"models": models}, "data")
     matches = done.test[list(models)].corrwith(table["y"][is_test].reset_index(drop=True))
-    assert matches["linear"] > 0.6 > 0.3 > matches["alone"]
+    assert matches["peers_line"] > 0.6 > 0.3 > matches["lightgbm"]
     asked = table[is_test].drop(columns="y")
     later = done.predict(asked.assign(race="new " + asked["race"]))
     assert later["y"].to_numpy() == pytest.approx(done.submission["y"].to_numpy(), abs=1e-5)

@@ -3,7 +3,7 @@
 import math
 
 from foldstack.api.component import Task
-from foldstack.starting.profile import Explained, Panel, Profile
+from foldstack.starting.profile import PEER_PREFIX, Explained, Panel, Profile
 
 MOST_KEYS, MOST_KEY_CELLS, MOST_CROSSED_COLUMNS = 130, 5_000_000, 12
 MOST_PAIRED_COLUMNS, MOST_PAIRED_CELLS, FEWEST_PAIRED_VALUES = 12, 3_000_000, 13
@@ -55,10 +55,6 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
         why = "Each pair is a cell of a matrix: similar rows and columns say what it holds."
         factors = {"use": "target_factors", "by": found.matrix}
         sets["factored"] = [(why, factors), *again, ("", bound)]
-    if found.among_peers:
-        why = "A group's figures can also mislead a model, by telling the groups apart."
-        without = {"use": "drop", "columns": found.among_peers}
-        sets["alone"] = [(why, without), *(("", step) for _, step in sets["smooth"])]
     is_small = found.rows * found.width <= MOST_FOREST_CELLS and outputs <= MOST_FOREST_OUTPUTS
     if is_narrow and is_small and (found.numbers or found.categories):
         why = "A second level: it corrects a forest's cross-fitted predictions."
@@ -70,7 +66,13 @@ def feature_sets(found: Profile, task: Task, outputs: int) -> dict[str, list[Exp
     # Each set repeats the common steps that read the target, and those on prose are slow.
     for name, own in {"valued": _values(found, outputs), "paired": _pairs(found)}.items():
         sets[name] = [own, *again] if own and not (crossing or found.prose) else []
-    return {name: found.named_apart(steps) for name, steps in sets.items() if steps}
+    sets = {name: steps for name, steps in sets.items() if steps}
+    if found.has_peers:
+        why = "A group's figures can mislead, by telling groups apart. Only `peers` keeps them."
+        without = {"use": "drop", "columns": f"{PEER_PREFIX}*"}
+        others = {name: [("", without), *steps] for name, steps in sets.items()}
+        sets = {"peers": [*again, ("", bound)], "plain": [(why, without)], **others}
+    return {name: found.named_apart(steps) for name, steps in sets.items()}
 
 
 def _neighbours(found: Profile, panel: Panel) -> list[Explained]:

@@ -73,8 +73,7 @@ class Portfolio:
             **(self._on_crosses() if "crossed" in sets else {}),
             "lightgbm": lightgbm("encoded", 16, 1 if self._is_slim else 0.5, bagging_fraction=0.8),
             "linear": linear("smooth", 3) | unskewed,
-            "alone_line": linear("alone", 3) | unskewed if "alone" in sets else None,
-            "alone": lightgbm("alone", 16, 0.5) if "alone" in sets else None,
+            **self._line_and_trees("peers"),
             "straight": linear("straight", 1) if "straight" in sets else None,
             "other_penalty": other_penalty if self._is_small and classes else None,
             "on_forest": lightgbm("forested", 8, 0.7, min_data=20) if "forested" in sets else None,
@@ -158,6 +157,7 @@ class Portfolio:
         return 0.03 if self._is_small else 0.06
 
     def _entry(self, use: str, features: str, **params: Any) -> Entry:
+        features = features if features in self.sets else "plain"
         own = {"features": features} if features in self.sets else {}
         return {"use": use, **own, "params": self._losses.get(use, {}) | params}
 
@@ -194,7 +194,7 @@ class Portfolio:
         return ridge | self._entry("estimator", features, alphas=PENALTIES)
 
     def _line_and_trees(self, features: str) -> dict[str, Entry]:
-        """For a feature set whose main column is itself a prediction."""
+        """For a feature set that only some tables have."""
         if features not in self.sets:
             return {}
         line = f"{features}_line"

@@ -10,6 +10,7 @@ Explained = tuple[str, dict[str, Any]]
 """A part of a recipe, with the reason for it."""
 
 MANY_LEVELS, PROFILED_ROWS = 50, 100_000
+PEER_PREFIX = "peer_"
 WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 # What these steps add to the name of each column that they read.
 SUFFIXES = {
@@ -48,8 +49,8 @@ class Profile:
     """The table's own numeric columns that are no codes, each with its count of values."""
     prose: list[str] = field(default_factory=list)
     """Text of several words. Where it repeats, it is among the categories too."""
-    among_peers: list[str] = field(default_factory=list)
-    """Numbers that compare a row with its group."""
+    has_peers: bool = False
+    """Whether columns that start with `PEER_PREFIX` compare a row with its group."""
     skewed_target: bool = False
     can_log_target: bool = False
     in_time: bool = False
